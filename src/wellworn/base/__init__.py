@@ -1,0 +1,1 @@
+"""What every layer needs: the home folder, config, databases, terms, dates, secrets and projects."""

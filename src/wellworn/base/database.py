@@ -1,0 +1,151 @@
+"""Opening SQLite stores: versions, migrations, transactions and locks."""
+
+from __future__ import annotations
+
+import os
+
+import apsw
+
+from wellworn.base.errors import BusyError, WellwornError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wellworn.base.home import Home
+
+PATIENT_MS = 30_000
+HOOK_PATIENCE_MS = 50
+DAMAGE = (apsw.CorruptError, apsw.NotADBError)
+_READ = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+
+
+class Store:
+    """A database file in the home. Its format version is the number of `steps` applied to it."""
+
+    def __init__(self, name: str, steps: list[str]) -> None:
+        self.name, self.steps = name, steps
+
+    def write(self, home: Home, patience_ms: int = PATIENT_MS) -> apsw.Connection:
+        """A connection for writing. Makes the store, or migrates it, if need be."""
+        path = home.path(self.name)
+        if not os.path.exists(path):
+            home.folder()
+            os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+        db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+        db.set_busy_timeout(patience_ms)
+        if self._version(db, path) < len(self.steps):
+            with Lock(home, f"{self.name}-migration", patience_ms):
+                self._migrate(db, path)
+        # Deleted rows are overwritten, and temporary tables never reach the disk.
+        db.execute("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL")
+        return db
+
+    def read(self, home: Home, patience_ms: int = PATIENT_MS) -> apsw.Connection:
+        """A connection for reading, also in a read-only home. A store not yet made reads as empty."""
+        path = home.path(self.name)
+        if os.path.exists(path):
+            db = _open_for_reading(path, patience_ms)
+            version = self._version(db, path)
+            if version == len(self.steps):
+                return db
+            if version:
+                return self.write(home, patience_ms)
+        db = apsw.Connection(":memory:", flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+        db.execute(";".join(self.steps))
+        return db
+
+    def attach(self, home: Home, db: apsw.Connection, patience_ms: int = PATIENT_MS) -> None:
+        """Make this store's tables readable through `db`."""
+        own, alias = self.read(home, patience_ms), self.name.partition(".")[0] + "_store"
+        if own.filename:
+            frozen = own.pragma("journal_mode") != "wal"
+            db.execute(f"ATTACH ? AS {alias}", (_uri(own.filename, frozen),))
+        else:
+            db.execute(f"ATTACH ':memory:' AS {alias}")
+            db.deserialize(alias, own.serialize("main"))
+
+    def is_sound(self, home: Home) -> bool:
+        try:
+            return bool(self.read(home).pragma("quick_check") == "ok")
+        except DAMAGE:
+            return False
+
+    def _version(self, db: apsw.Connection, path: str) -> int:
+        version: int = db.pragma("user_version")
+        if version > len(self.steps):
+            raise WellwornError(
+                f"{path} was written by a newer Wellworn (format {version}; this one reads up to "
+                f"{len(self.steps)}) and was left untouched. Upgrade: uv tool upgrade wellworn"
+            )
+        return version
+
+    def _migrate(self, db: apsw.Connection, path: str) -> None:
+        version = self._version(db, path)
+        if version == len(self.steps):
+            return
+        if version:
+            backup = apsw.Connection(f"{path}.backup-{version}")
+            with backup.backup("main", db, "main") as copy:
+                copy.step()
+            backup.close()
+        db.pragma("journal_mode", "wal")
+        with Transaction(db):
+            db.execute(";".join(self.steps[version:]))
+            db.pragma("user_version", len(self.steps))
+
+
+def _uri(path: str, frozen: bool) -> str:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
+    return f"file:{escaped}?mode=ro&immutable={int(frozen)}"
+
+
+def _open_for_reading(path: str, patience_ms: int) -> apsw.Connection:
+    db = apsw.Connection(_uri(path, frozen=False), flags=_READ)
+    db.set_busy_timeout(patience_ms)
+    try:
+        db.pragma("user_version")
+    except (apsw.CantOpenError, apsw.ReadOnlyError):
+        # No write-ahead log exists and none can be made here, so the file itself is the whole store.
+        return apsw.Connection(_uri(path, frozen=True), flags=_READ)
+    return db
+
+
+def scrub(db: apsw.Connection) -> None:
+    """Leave no trace of deleted rows: in the file's free space, its log or a migration's backup."""
+    db.execute("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE)").fetchall()
+    folder, name = os.path.split(db.filename)
+    for other in os.listdir(folder):
+        if other.startswith(f"{name}.backup-"):
+            os.remove(os.path.join(folder, other))
+
+
+class Transaction:
+    """Takes the write lock at the start, so that a busy store is waited for and never deadlocks."""
+
+    def __init__(self, db: apsw.Connection) -> None:
+        self._db = db
+
+    def __enter__(self) -> None:
+        self._db.execute("BEGIN IMMEDIATE")
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if self._db.in_transaction:
+            self._db.execute("ROLLBACK" if failure else "COMMIT")
+
+
+class Lock:
+    """One holder at a time across processes and threads, and released if the holder dies."""
+
+    def __init__(self, home: Home, name: str, patience_ms: int = PATIENT_MS) -> None:
+        self._home, self._name, self._patience_ms = home, name, patience_ms
+
+    def __enter__(self) -> None:
+        self._db = apsw.Connection(os.path.join(self._home.folder("locks"), self._name))
+        self._db.set_busy_timeout(self._patience_ms)
+        try:
+            self._db.execute("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE").fetchall()
+        except apsw.BusyError:
+            self._db.close()
+            raise BusyError(f"The {self._name} is in use by another Wellworn process. Try again.") from None
+
+    def __exit__(self, *_: object) -> None:
+        self._db.close()

@@ -1,0 +1,39 @@
+"""Small things done to files."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+
+def stamp(path: str | os.PathLike[str]) -> str:
+    """A value that changes when the file does; empty if there is no file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def files_under(folder: str, endings: tuple[str, ...]) -> Iterator[str]:
+    """Files at any depth with one of these endings in any letter case, outside hidden folders."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from (parent + os.sep + name for name in names if name.lower().endswith(endings))
+
+
+def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = 0o600) -> None:
+    """After a crash the file holds either all of the old content or all of the new."""
+    draft = os.path.join(os.path.dirname(path), f".{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)
