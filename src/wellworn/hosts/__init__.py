@@ -1,0 +1,1 @@
+"""The coding agents that Wellworn plugs into."""
