@@ -21,6 +21,7 @@ from wellworn.base.secrets import Redacted, Review, redact
 ALPHABETS = {
     "": string.ascii_letters + string.digits,
     "h": "0123456789abcdef",
+    "l": string.ascii_lowercase,
     "u": string.ascii_uppercase + "2345",
 }
 BEGIN, END = (f"-----{edge} OPENSSH PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -38,10 +39,10 @@ SURROUNDINGS = [
 
 
 def fill(template, seed=0):
-    """Put random characters for each {24}: hexadecimal for {24h}, capitals for {24u}."""
+    """Put random characters for each {24}: hexadecimal for {24h}, capitals for {24u}, small for {24l}."""
     chance = random.Random(seed)
     return re.sub(
-        r"\{(\d+)([hu]?)\}", lambda m: "".join(chance.choices(ALPHABETS[m[2]], k=int(m[1]))), template
+        r"\{(\d+)([hlu]?)\}", lambda m: "".join(chance.choices(ALPHABETS[m[2]], k=int(m[1]))), template
     )
 
 
@@ -174,6 +175,7 @@ def test_results_keep_the_order_of_the_texts(home):
         *("shpat_{32h}", "PMAK-{24h}-{34h}", "sm_pat_{16}", "r8_{37}", "xai-{80}", "{32h}.{16}", "hvs.{95}"),
         *("A3-{6u}-{6u}-{5u}-{5u}-{5u}-{5u}", "datadog: {32h}", f"HEROKU={UUID}", "cohere = '{40}'"),
         *("my bitly key\n{40h}", "mailchimp: {32h}-us12", "zoho=1000.{32h}.{32h}"),
+        "api_org_{34l}",
         "BUNDLE_GEMS__CONTRIBSYS__COM={8h}:{8h}",
     ],
 )

@@ -174,7 +174,7 @@ _IS = (
     r"(?:(?P<verb> is| was| to| will be)(?: now| still)?)?:? "
 )
 _PASSWORD = "pass(?:word|wd|phrase|code)"
-_ARGUMENTS = r"(?:[^\n|;]|(?<=\\)\n|(?<=\\\r)\n){0,400}?\s"
+_ARGUMENTS = r"(?:(?!curl |mysql )[^\n|;]|(?<=\\)\n|(?<=\\\r)\n){0,400}?\s"
 _PEM_LINE = r"(?:\s|\\{1,2}[rn])"
 
 

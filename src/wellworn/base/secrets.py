@@ -47,7 +47,9 @@ CLASH = re.compile(
             [b-df-hj-np-tv-xz] (?=[b-df-hj-np-tv-xz]) )"""
 )
 CROWD, WINDOW = 6, 18
-ISSUED = re.compile(r"(?:[a-z]{2,8}[_-]){1,3}+(?=(?:[^A-Z]*+[A-Z]){3})[\w-]{16,}")
+# A quick test that spares most names and paths the count of clashes.
+UNLIKE_A_NAME = re.compile(r"\d(?:[A-Za-z]|.{,8}\d)|[A-Z][a-z]?[A-Z\d]|_[a-z]{30}")
+ISSUED = re.compile(r"(?:[a-z]{2,8}[_-]){1,3}+(?:(?=(?:[^A-Z]*+[A-Z]){3})[\w-]{16,}|[a-z]{30,})")
 SECRET_NEARBY = re.compile(r"(?i)(?:key|token|secret|auth|authorization|private|access)(?![a-z])[^/@]*$")
 LABEL = re.compile(r"""(?i)(?<![\w.-])([\w.-]++)[\s'"\\]{,4}[=:>,|?]{1,4}[\s'"`=\\]{,5}$""")
 HASH_LABEL = re.compile(
@@ -150,6 +152,8 @@ def _byte_per_character(text: str) -> bytes:
 
 def _is_odd(letters: bytes) -> bool:
     word = letters.decode()
+    if not UNLIKE_A_NAME.search(word):
+        return False
     return _looks_random(word) or bool(len(word) >= 20 and HASH.search(word))
 
 
