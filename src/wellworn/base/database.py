@@ -10,11 +10,23 @@ from wellworn.base.errors import BusyError, WellwornError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
     from wellworn.base.home import Home
 
 PATIENT_MS = 30_000
 HOOK_PATIENCE_MS = 50
 DAMAGE = (apsw.CorruptError, apsw.NotADBError)
+UNWRITABLE = (
+    OSError,
+    BusyError,
+    apsw.BusyError,
+    apsw.ReadOnlyError,
+    apsw.CantOpenError,
+    apsw.FullError,
+    apsw.IOError,
+)
 _READ = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
 
 
@@ -35,8 +47,7 @@ class Store:
         if self._version(db, path) < len(self.steps):
             with Lock(home, f"{self.name}-migration", patience_ms):
                 self._migrate(db, path)
-        # Deleted rows are overwritten, and temporary tables never reach the disk.
-        db.execute("PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL").fetchall()
         return db
 
     def read(self, home: Home, patience_ms: int = PATIENT_MS) -> apsw.Connection:
@@ -63,9 +74,12 @@ class Store:
             db.execute(f"ATTACH ':memory:' AS {alias}")
             db.deserialize(alias, own.serialize("main"))
 
-    def is_sound(self, home: Home) -> bool:
+    def is_sound(self, home: Home, thorough: bool = True) -> bool:
+        """A `thorough` check reads every page; otherwise the store need only open."""
         try:
-            return bool(self.read(home).pragma("quick_check") == "ok")
+            db = self.read(home)
+            db.execute("SELECT count(*) FROM sqlite_schema").fetchall()
+            return not thorough or db.pragma("quick_check") == "ok"
         except DAMAGE:
             return False
 
@@ -116,6 +130,34 @@ def scrub(db: apsw.Connection) -> None:
     for other in os.listdir(folder):
         if other.startswith(f"{name}.backup-"):
             os.remove(os.path.join(folder, other))
+
+
+def rows(db: apsw.Connection, query: str, parameters: apsw.Bindings = ()) -> list[Any]:
+    return db.execute(query, parameters).fetchall()
+
+
+def column(db: apsw.Connection, query: str, parameters: apsw.Bindings = ()) -> list[Any]:
+    return [value for (value,) in db.execute(query, parameters)]
+
+
+def records(db: apsw.Connection, query: str, parameters: apsw.Bindings = ()) -> list[dict[str, Any]]:
+    cursor = db.execute(query, parameters)
+    return [dict(zip((name for name, _ in cursor.get_description()), row, strict=True)) for row in cursor]
+
+
+def listed(values: Iterable[int | str]) -> bytes:
+    """A parameter for `IN (SELECT value FROM json_each(?))`."""
+    return apsw.jsonb_encode(list(values))
+
+
+def get_value(db: apsw.Connection, table: str, key: str, default: Any = None) -> Any:
+    """A value from a table of `key` and `value`."""
+    value = db.execute(f"SELECT value FROM {table} WHERE key = ?", (key,)).get
+    return default if value is None else value
+
+
+def set_value(db: apsw.Connection, table: str, key: str, value: str | float | None) -> None:
+    db.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", (key, value))
 
 
 class Transaction:

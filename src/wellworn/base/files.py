@@ -19,9 +19,9 @@ def stamp(path: str | os.PathLike[str]) -> str:
 
 
 def files_under(folder: str, endings: tuple[str, ...]) -> Iterator[str]:
-    """Files at any depth with one of these endings in any letter case, outside hidden folders."""
+    """Files at any depth with one of these endings in any letter case, outside hidden folders and packages."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
         yield from (parent + os.sep + name for name in names if name.lower().endswith(endings))
 
 

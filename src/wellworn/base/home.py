@@ -18,9 +18,7 @@ class Home:
     Paths are strings, because importing pathlib would cost a hook as much as its search.
     """
 
-    def __init__(
-        self, root: str | os.PathLike[str] | None = None, clock: Callable[[], float] = time.time
-    ) -> None:
+    def __init__(self, root: str | os.PathLike[str] | None = None, clock: Callable[[], float] = time.time) -> None:
         chosen = root or os.environ.get("WELLWORN_HOME") or os.path.join("~", ".wellworn")
         self.root = os.path.abspath(os.path.expanduser(chosen))
         self.now = clock

@@ -92,9 +92,7 @@ def _told(match: Match, value: str) -> bool:
     """Tell "the password is swordfish" from "the password is missing"."""
     is_stated = match["verb"] in (" is", " was")
     if match["quote"]:
-        return (_not_code if match["verb"] else _unlike_a_word)(match, value) and (
-            is_stated or " " not in value
-        )
+        return (_not_code if match["verb"] else _unlike_a_word)(match, value) and (is_stated or " " not in value)
     ends_clause = match.string[match.end() : match.end() + 1] in ".,\r\n"
     is_noun = is_stated and ends_clause and not DESCRIPTION.search(value)
     return len(value) >= 6 and (_not_code if is_noun else _unlike_a_word)(match, value)
@@ -266,9 +264,7 @@ PHRASES = (
         "postgres://app:«{12}»@db/shop",
         ("://",),
     ),
-    Rule(
-        "url-token", r"://([\w-]{20,512})(?::[\w-]{,20})?@", "https://«{32}»@host/a.git", ("://",), _generated
-    ),
+    Rule("url-token", r"://([\w-]{20,512})(?::[\w-]{,20})?@", "https://«{32}»@host/a.git", ("://",), _generated),
     Rule(
         "password",
         rf"(?i)(?<!_){_PASSWORD}{_IS}\**{_VALUE}",

@@ -95,9 +95,7 @@ class Review:
         for text, span in _phrases(batch):
             self._found[text].append(span)
         self._doubtful = {text for text, _ in batch.find(SIDEKIQ_HOST)}
-        self._doubtful.update(
-            text for text, words in odd_words.items() if _unexplained(text, words, self._found[text])
-        )
+        self._doubtful.update(text for text, words in odd_words.items() if _unexplained(text, words, self._found[text]))
 
     @property
     def ready(self) -> bool:

@@ -1,0 +1,1 @@
+"""The redacted record of conversations, and the rules for writing it."""

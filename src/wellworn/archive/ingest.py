@@ -1,0 +1,57 @@
+"""Bringing the archive up to date with the transcripts."""
+
+from collections.abc import Iterator
+
+from apsw import Connection
+from msgspec import structs
+
+from wellworn.archive import backlog, intake
+from wellworn.archive.grouping import regroup
+from wellworn.archive.writer import Writer
+from wellworn.base.database import Transaction, set_value
+from wellworn.base.home import Home
+
+
+class Ingestion:
+    """Iterating stores one batch at a time. Stopping early, or being killed, loses nothing."""
+
+    def __init__(self, home: Home, db: Connection, changed: dict[str, str], parallel: bool = False) -> None:
+        if backlog.exclusions_changed(db, home.config):
+            with Transaction(db):
+                start_over(db)
+                set_value(db, "archive_facts", "exclusions", backlog.exclusions(home.config))
+        self._db, self._parallel, self._writer = db, parallel, Writer(home, db)
+        self._sources = intake.plan(db, changed)
+        self.bytes_in_all = sum(source.unread for source in self._sources)
+        self.bytes_read = self.files_read = 0
+        self.failures: list[str] = []
+
+    @property
+    def messages_added(self) -> int:
+        return self._writer.added
+
+    def __iter__(self) -> Iterator[None]:
+        for batch in intake.read_batches(self._sources, self._parallel):
+            with Transaction(self._db):
+                self._writer.write([(each, source.path) for source in batch for each in source.conversations])
+                self._db.executemany(
+                    "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?)",
+                    [(s.path, "" if s.failure else s.stamp, *structs.astuple(s.cursor)) for s in batch],
+                )
+                if self._writer.needs_regrouping:
+                    set_value(self._db, "archive_facts", "ungrouped", 1)
+            self.bytes_read += sum(source.unread for source in batch)
+            self.files_read += len(batch)
+            self.failures += [source.failure for source in batch if source.failure]
+            yield
+
+
+def settle_projects(db: Connection) -> None:
+    with Transaction(db):
+        regroup(db)
+        set_value(db, "archive_facts", "ungrouped", None)
+
+
+def start_over(db: Connection) -> None:
+    """Have every transcript read again. What is already stored stays, and is not stored twice."""
+    db.execute("DELETE FROM sources")

@@ -1,0 +1,95 @@
+"""Reading changed transcripts in batches, on several cores when there is much to read."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Iterator
+from threading import Thread
+
+from apsw import Connection
+from msgspec import Struct
+
+from wellworn.base.errors import WellwornError
+from wellworn.transcripts.model import Conversation, Cursor
+from wellworn.transcripts.readers import birth, reader_for
+
+_BATCH_BYTES = 24 << 20
+_WORTH_WORKERS = 4 * _BATCH_BYTES
+
+
+class Source(Struct):
+    """A file, and what was read from it."""
+
+    path: str
+    stamp: str
+    cursor: Cursor
+    unread: int
+    conversations: list[Conversation] = []
+    failure: str | None = None
+
+
+def plan(db: Connection, changed: dict[str, str]) -> list[Source]:
+    sources = []
+    for path in sorted(changed, key=birth):
+        row = db.execute('SELECT offset, "check", skipped, state FROM sources WHERE path = ?', (path,)).fetchone()
+        cursor, size = Cursor(*row or ()), int(changed[path].partition(":")[0])
+        sources.append(Source(path, changed[path], cursor, max(size - cursor.offset, 0)))
+    return sources
+
+
+def read_batches(sources: list[Source], parallel: bool) -> Iterator[list[Source]]:
+    """In the order given."""
+    workers = min(os.cpu_count() or 1, 4)
+    if not parallel or workers == 1 or sum(source.unread for source in sources) < _WORTH_WORKERS:
+        yield from map(_read, _batches(sources))
+        return
+
+    from concurrent.futures import Future, ProcessPoolExecutor
+
+    with ProcessPoolExecutor(workers, initializer=_serve_parent) as pool:
+        ahead: deque[Future[list[Source]]] = deque()
+        for batch in _batches(sources):
+            ahead.append(pool.submit(_read, batch))
+            if len(ahead) > 2 * workers:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()
+
+
+def _batches(sources: list[Source]) -> Iterator[list[Source]]:
+    batch, size = [], 0
+    for source in sources:
+        batch.append(source)
+        size += source.unread
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _read(batch: list[Source]) -> list[Source]:
+    read = [Source(source.path, source.stamp, source.cursor, source.unread) for source in batch]
+    for source in read:
+        try:
+            for reading in reader_for(source.path)(source.path, source.cursor):
+                source.conversations += reading.conversations
+                source.cursor = reading.cursor
+        except FileNotFoundError:
+            continue  # the host has just moved or deleted it
+        except (OSError, WellwornError) as error:
+            source.failure = f"{source.path} could not be read: {getattr(error, 'strerror', None) or error}"
+    return read
+
+
+def _serve_parent() -> None:
+    """A worker leaves interrupts to its parent, and ends with it however it ends."""
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()

@@ -1,0 +1,95 @@
+"""Projects by name, and the ones that the config fences off."""
+
+from __future__ import annotations
+
+import os
+
+from wellworn.base.database import column, rows
+from wellworn.base.repository import find_root, glob_matches, identify, is_path, is_within, portable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container, Iterable, Sequence
+
+    from apsw import Connection
+
+_WORKTREES = ("/.worktrees/", "/.claude/worktrees/")
+_WORKSPACES = "/conductor/workspaces/"
+
+
+def checkout_of(folder: str) -> str:
+    """The checkout that a folder's path implies, by the layouts that tools give their worktrees."""
+    for marker in _WORKTREES:
+        folder = folder.partition(marker)[0]
+    before, marker, after = folder.partition(_WORKSPACES)
+    return before + marker + after.partition("/")[0]
+
+
+def short_name(key: str) -> str:
+    return key.rpartition("/")[2].removesuffix(".git") or key
+
+
+def free_name(key: str, taken: Container[str]) -> str:
+    """The repository's name, with as much of its path as tells it from another of that name."""
+    parts = key.removesuffix(".git").strip("/").split("/")
+    names = ("/".join(parts[-count:]) for count in range(1, len(parts) + 1))
+    return next((name for name in names if name and name not in taken), key)
+
+
+def project_at(db: Connection, folder: str) -> str | None:
+    """The name that the project in `folder` has, or would be given."""
+    if not folder:
+        return None
+    folder = portable(folder)
+    repository = identify(folder)
+    keys = [repository] if repository else [folder, checkout_of(folder)]
+    for key in keys:
+        if name := db.execute("SELECT name FROM projects WHERE key = ?", (key,)).get:
+            return str(name)
+    if not os.path.isdir(folder):
+        above = "SELECT project FROM sessions WHERE in_repository AND substr(?, 1, length(folder) + 1) = folder || '/'"
+        if name := db.execute(f"{above} ORDER BY length(folder) DESC LIMIT 1", (folder,)).get:
+            return str(name)
+    return free_name(keys[-1], set(column(db, "SELECT DISTINCT name FROM projects")))
+
+
+def project_named(db: Connection, given: str) -> str:
+    """The project that a user means by a name in any letter case, a remote or a folder."""
+    if given.startswith((".", "~")) or is_path(given):
+        return project_at(db, os.path.abspath(os.path.expanduser(given))) or given
+    query = """
+        SELECT name FROM projects WHERE name = ?1 COLLATE NOCASE OR substr(key, -length(?1) - 1) = '/' || ?1
+            OR key = lower(?1)
+        ORDER BY name = ?1 DESC, name = ?1 COLLATE NOCASE DESC LIMIT 1"""
+    return str(db.execute(query, (given,)).get or given)
+
+
+def folders_of(db: Connection) -> dict[str, str]:
+    """For each project that is on this machine, the checkout last worked in."""
+    found: dict[str, str] = {}
+    query = "SELECT project, folder FROM sessions WHERE project NOT NULL GROUP BY 1, 2 ORDER BY max(ended) DESC"
+    for project, folder in db.execute(query):
+        if project not in found and os.path.isdir(folder) and (root := find_root(folder)):
+            found[project] = root
+    return found
+
+
+def is_listed(patterns: Iterable[str], names: Sequence[str]) -> bool:
+    """Whether a pattern from the config covers one of a project's names, remotes or folders."""
+    for written in patterns:
+        pattern = portable(os.path.expanduser(written)).casefold()
+        for name in map(str.casefold, names):
+            if is_path(pattern):
+                if is_within(name, pattern) or glob_matches(pattern, name) or glob_matches(pattern, name + "/"):
+                    return True
+            elif glob_matches(pattern, name) or glob_matches(f"*/{pattern}", name):
+                return True
+    return False
+
+
+def listed_projects(db: Connection, patterns: Sequence[str]) -> set[str]:
+    if not patterns:
+        return set()
+    known = rows(db, "SELECT key, name FROM projects")
+    # An entry can name a project in which there has been no conversation yet.
+    return {name for key, name in known if is_listed(patterns, (key, name))} | set(patterns)

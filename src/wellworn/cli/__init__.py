@@ -1,0 +1,82 @@
+"""The command line. A command's module is imported only when it runs."""
+
+import io
+import sys
+from importlib import import_module
+
+import apsw
+import click
+
+from wellworn.base.errors import WellwornError
+
+# For each heading of the help, its commands and the modules that define them.
+GROUPS = {
+    "Set up": {
+        "setup": "setup",
+        "uninstall": "setup",
+        "demo": "demo",
+        "status": "status",
+        "doctor": "doctor",
+        "config": "config",
+    },
+    "Find": {"search": "search", "show": "show", "sessions": "find", "brief": "find", "log": "find"},
+    "Write": {"add": "write", "revise": "write", "list": "write", "resolve": "write"},
+    "Keep": {
+        "index": "keep",
+        "reclassify": "keep",
+        "sweep": "keep",
+        "secrets": "privacy",
+        "pause": "privacy",
+        "forget": "privacy",
+    },
+    "Connect": {"hook": "connect"},
+}
+_MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(import_module(f"{__name__}.{_MODULES[cmd_name]}")).values()
+        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in GROUPS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(heading):
+                formatter.write_dl([(f"{name:10}", c.get_short_help_str(66)) for name, c in commands.items() if c])
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (WellwornError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+        except (
+            apsw.FullError,
+            apsw.IOError,
+            apsw.ReadOnlyError,
+            apsw.CantOpenError,
+            apsw.BusyError,
+        ) as error:
+            advice = "Nothing already stored was lost. Check the disk and the folder's permissions: wellworn doctor"
+            raise click.ClickException(f"The memory could not be written ({error}). {advice}") from None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("--agent", metavar="NAME", help="Who is asking. [default: $WELLWORN_AGENT]")
+@click.version_option(package_name="wellworn")
+def wellworn(agent: str | None) -> None:
+    """Long-term memory for coding agents. Start with: wellworn setup"""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    wellworn(prog_name="wellworn")

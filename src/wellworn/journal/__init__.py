@@ -1,0 +1,1 @@
+"""Growing the vault: writing entries, profiles, audits and the sweep."""

@@ -1,0 +1,254 @@
+"""The public Python API. Every other way in translates to these calls."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import closing, suppress
+
+import apsw
+
+from wellworn.archive.projects import project_named
+from wellworn.archive.store import secret_sightings
+from wellworn.base.activity import Activity
+from wellworn.base.background import start_sweep
+from wellworn.base.database import DAMAGE, UNWRITABLE
+from wellworn.base.errors import WellwornError
+from wellworn.base.home import Home
+from wellworn.recall import embedding, health, lookup
+from wellworn.recall.brief import brief
+from wellworn.recall.hit import Hit
+from wellworn.recall.index import read_index
+from wellworn.recall.query import Query
+from wellworn.recall.scope import Scope, Viewer
+from wellworn.recall.search import apply_filters, search
+from wellworn.recall.upkeep import Upkeep, no_progress, repair
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeVar
+
+    from wellworn.journal.writing import Writing
+    from wellworn.recall.upkeep import Progress
+
+    T = TypeVar("T")
+
+__all__ = ["Hit", "Memory", "Viewer", "WellwornError"]
+
+_CATCH_UP_SECONDS = 1.0
+
+
+class Memory:
+    """A memory as one viewer sees it. It holds nothing open, and can be shared between threads.
+
+    `agent` (by default `$WELLWORN_AGENT`) says who is asking; a `viewer` can limit what it sees.
+    Reads first take in new transcript bytes and hand edits, unless `catch_up` is off.
+    """
+
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        agent: str | None = None,
+        viewer: Viewer | None = None,
+        clock: Callable[[], float] = time.time,
+        catch_up: bool = True,
+    ) -> None:
+        self._root, self._clock, self._catches_up = Home(home).root, clock, catch_up
+        self.viewer = viewer or Viewer(agent or os.environ.get("WELLWORN_AGENT"))
+
+    @property
+    def home(self) -> Home:
+        # Made anew each time, so that a long-lived server follows changes to the config.
+        return Home(self._root, self._clock)
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        per_session: int = 1,
+        *,
+        keyword: bool = False,
+        cross_project_boost: bool = False,
+        file: str | None = None,
+        **filters: Any,
+    ) -> list[Hit]:
+        """Best first. Filters: `project`, `kind`, `type`, `substrate`, `host`, `since`, `until`, `archived`."""
+
+        def run(scope: Scope) -> list[Hit]:
+            parsed = Query(apply_filters(scope, **filters).db, query, self._clock(), mend_typos=True)
+            meaning = None if keyword else embedding.meaning_of(scope.home, scope.db, parsed.text)
+            return search(scope, parsed, limit, per_session, meaning, cross_project_boost)
+
+        return self.reading(run) if limit > 0 else []
+
+    def show(self, id: str, *, context: int = 3, offset: int = 0, limit: int = -1) -> dict[str, Any]:
+        """A session, a message with the turns around it, an entry or a document. Opening counts as use."""
+
+        def run(scope: Scope) -> dict[str, Any]:
+            kind, whole_id = lookup.identify(scope, id)
+            if kind == "session":
+                opened = lookup.open_session(scope, whole_id, offset, limit)
+            else:
+                opened = (
+                    lookup.open_message(scope, whole_id, context)
+                    if kind == "message"
+                    else lookup.open_note(scope, whole_id)
+                )
+            scope.activity.log_opening(whole_id, self.viewer.agent, opened.get("version"))
+            return opened
+
+        return self.reading(run)
+
+    def sessions(self, limit: int = 20, **filters: Any) -> list[dict[str, Any]]:
+        """Conversations, latest first. Filters: `project`, `host`, `since`, `until`."""
+        return self.reading(lambda scope: lookup.sessions(apply_filters(scope, **filters), limit))
+
+    def entries(self, limit: int = -1, *, bodies: bool = False, **filters: Any) -> list[dict[str, Any]]:
+        """Latest first. Filters: `project`, `type`, `substrate`, `since`, `until`, `archived`."""
+        return self.reading(
+            lambda scope: lookup.entries(apply_filters(scope, listing=True, **filters), limit, bodies),
+            transcripts=False,
+        )
+
+    def brief(self, project: str | None = None, budget: int | None = None) -> tuple[str, list[Hit]]:
+        """What an agent is told when it starts in `project`, by default the one here; and the hits in it."""
+
+        def run(scope: Scope) -> tuple[str, list[Hit]]:
+            if project:
+                scope.here = project_named(scope.db, project)
+            return brief(scope, scope.home.config.brief_bytes if budget is None else budget)
+
+        return self.reading(run)
+
+    def add(
+        self,
+        type: str,
+        title: str,
+        body: str = "",
+        *,
+        private: bool = False,
+        new: bool = False,
+        figures: Sequence[str] = (),
+        **properties: Any,
+    ) -> dict[str, Any]:
+        """Write an entry. A note close to existing ones raises an error with `closest`, unless it is `new`."""
+        entry = properties | {"type": type, "title": title, "body": body}
+        return self._writing().add(entry, private=private, new=new, figures=figures).as_dict()
+
+    def revise(
+        self,
+        id: str,
+        body: str | None = None,
+        *,
+        why: str,
+        allow_removal: bool = False,
+        version: str | None = None,
+        figures: Sequence[str] = (),
+        **properties: Any,
+    ) -> dict[str, Any]:
+        """Change an entry's body or properties. `version`, from `show`, guards against an outdated read."""
+        changes = properties | {"body": body}
+        writing = self._writing()
+        return writing.revise(id, why, changes, allow_removal=allow_removal, version=version, figures=figures).as_dict()
+
+    def resolve(self, id: str, came_true: bool, lesson: str = "") -> dict[str, Any]:
+        """Record how a prediction turned out."""
+        return self._writing().resolve(id, came_true, lesson).as_dict()
+
+    def forget(self, id: str | None = None, *, project: str | None = None, dry_run: bool = False) -> dict[str, Any]:
+        """Erase an entry, a session or a project for good. Says what went, and which entries cite it."""
+        from wellworn.journal.erasure import erase
+
+        self._mending(Upkeep(self.home).conversations)
+        return erase(self._scope_for_writing(), id, project, dry_run)
+
+    def pause(self, session: str) -> str:
+        """Forget what is stored of a conversation, and keep the rest of it out. Returns its whole id."""
+        from wellworn.journal.erasure import pause, session_to_pause
+
+        session = self.reading(lambda scope: session_to_pause(scope, session))
+        pause(self.home, session)
+        return session
+
+    def index(
+        self,
+        paths: Sequence[str] = (),
+        *,
+        rebuild: bool = False,
+        embed: bool = True,
+        parallel: bool = False,
+        progress: Progress = no_progress,
+    ) -> dict[str, Any]:
+        """Bring everything up to date. `parallel` starts worker processes, as `multiprocessing` does."""
+        from wellworn.journal.sweep import index_everything
+
+        return self._mending(lambda: index_everything(self.home, paths, rebuild, embed, parallel, progress))
+
+    def reclassify(self) -> int:
+        """Apply the config's registers to every stored message. Returns how many changed kind."""
+        return Upkeep(self.home).reclassify()
+
+    def log(self, limit: int = -1, session: str = "") -> list[dict[str, Any]]:
+        """Exactly what hooks have injected, latest first."""
+        return self._mending(lambda: Activity(self.home).injections(limit, session, self.viewer.agent))
+
+    def secrets(self) -> list[dict[str, Any]]:
+        """What kind of secret was seen where; never the value."""
+        return self.reading(lambda scope: secret_sightings(scope.db) + health.secrets_in_notes(scope))
+
+    def status(self) -> dict[str, Any]:
+        with suppress(WellwornError, OSError, apsw.Error):
+            Upkeep(self.home, patience_ms=0).entries()
+        return health.status(self.home)
+
+    def problems(self, thorough: bool = False) -> list[str]:
+        return health.problems(self.home, thorough)
+
+    def skipped_lines(self) -> list[dict[str, Any]]:
+        return health.skipped_lines(self.home)
+
+    def reading(self, read: Callable[[Scope], T], transcripts: bool = True) -> T:
+        """Call `read` with what this viewer may see, all as of one moment."""
+
+        def attempt() -> T:
+            self._catch_up(transcripts)
+            home = self.home
+            with closing(read_index(home)) as db:
+                db.execute("BEGIN")
+                return read(Scope(home, db, Activity(home), self.viewer))
+
+        return self._mending(attempt)
+
+    def _writing(self) -> Writing:
+        from wellworn.journal.writing import Writing
+
+        return Writing(self._scope_for_writing())
+
+    def _scope_for_writing(self) -> Scope:
+        home = self.home
+        self._mending(Upkeep(home).entries)
+        return Scope(home, read_index(home), Activity(home), self.viewer)
+
+    def _catch_up(self, transcripts: bool) -> None:
+        if self._catches_up:
+            # Where the home is read-only, full or busy, what is already there is still worth reading.
+            with suppress(*UNWRITABLE):
+                upkeep = Upkeep(self.home, patience_ms=200)
+                upkeep.entries()
+                if transcripts:
+                    upkeep.conversations(seconds=_CATCH_UP_SECONDS)
+                if upkeep.files_left:
+                    start_sweep(self.home)
+
+    def _mending(self, work: Callable[[], T]) -> T:
+        """The index is derived, so damage to it is mended and the work done again."""
+        try:
+            return work()
+        except DAMAGE:
+            repair(self.home)
+            upkeep = Upkeep(self.home)
+            upkeep.conversations()
+            upkeep.documents()
+            return work()

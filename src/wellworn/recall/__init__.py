@@ -1,0 +1,1 @@
+"""Finding the right thing: the index, the ranker, and what may be said."""

@@ -1,0 +1,87 @@
+"""What every search, hook and page hands out."""
+
+from __future__ import annotations
+
+from wellworn.base import jsontext
+from wellworn.base.database import records
+from wellworn.base.dates import iso
+from wellworn.recall.index import NOTE_TEXT, POSITION
+from wellworn.recall.scope import STATE, Scope
+from wellworn.vault.evidence import changed_files
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from apsw import Connection
+
+    from wellworn.recall.ranker import Candidate
+
+
+class Hit:
+    """A message, an entry or a document. `details` holds what only some have, such as an entry's `why`."""
+
+    def __init__(
+        self, *, id: str, source: str, session: str | None, project: str | None, seconds: float, kind: str,
+        substrate: str, title: str, text: str, details: dict[str, Any],
+    ) -> None:  # fmt: skip
+        self.id, self.source, self.session, self.project = id, source, session, project
+        self.seconds, self.time, self.kind, self.substrate = seconds, iso(seconds), kind, substrate
+        self.title, self.text, self.details = title, text, details
+        self.score = 0.0
+        self.confidence: float | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "seconds"}
+
+    def __repr__(self) -> str:
+        return f"<Hit {self.id} {self.kind} {self.title!r} score={self.score}>"
+
+
+def message_hit(db: Connection, message: int) -> Hit:
+    query = """
+        SELECT printf('%016x', key), id, project, time, kind, title, text, role, host, outcome
+        FROM messages JOIN sessions ON sessions.no = session WHERE messages.no = ?"""
+    id, session, project, time, kind, title, text, role, host, outcome = db.execute(query, (message,)).get
+    details = {"role": role, "host": host} | ({"outcome": outcome} if outcome else {})
+    return Hit(
+        id=id, source="message", session=session, project=project, seconds=time, kind=kind,
+        substrate="episodic", title=title or "", text=text, details=details,
+    )  # fmt: skip
+
+
+def note_hit(scope: Scope, note: int) -> Hit:
+    query = f"""
+        SELECT id, source, projects ->> 0, time, type, substrate, title, text, properties, {STATE}
+        FROM notes WHERE no = :no"""
+    row = scope.db.execute(query, scope.parameters | {"no": note}).get
+    id, source, project, time, kind, substrate, title, text, properties, state = row
+    details = jsontext.loads(properties) | {"state": state}
+    if changed := changed_files(details.pop("checksums", ())):
+        details["changed_since"] = changed
+    if state == "superseded" and (latest := successor(scope, note)):
+        query = "SELECT id, title, properties ->> 'why' AS why FROM notes WHERE no = ?"
+        details["superseded_by"] = records(scope.db, query, (latest,))[0]
+    return Hit(
+        id=id, source=source, session=None, project=project, seconds=time, kind=kind,
+        substrate=substrate, title=title, text=text, details=details,
+    )  # fmt: skip
+
+
+def successor(scope: Scope, note: int) -> int | None:
+    """The last entry in the line of those that replaced this one, if the viewer may see it."""
+    query = f"""
+        WITH RECURSIVE line (no) AS (VALUES (:no) UNION SELECT successor FROM notes JOIN line USING (no))
+        SELECT no FROM notes WHERE no IN line AND no != :no AND successor ISNULL AND {scope.visible_notes}"""
+    latest: int | None = scope.db.execute(query, scope.parameters | {"no": note}).get
+    return latest
+
+
+def passage_text(db: Connection, passage: Candidate) -> str:
+    if not passage.id & POSITION:
+        return str(db.execute("SELECT heading FROM threads WHERE no = ?", (passage.thread,)).get)
+    if passage.is_note:
+        query, row = f"SELECT {NOTE_TEXT} FROM notes WHERE no = ?", passage.thread
+    else:
+        query, row = "SELECT text FROM messages WHERE no = ?", passage.message or 0
+    return str(db.execute(query, (row,)).get or "")[passage.start : passage.stop]

@@ -1,0 +1,2 @@
+def update(db, model, progress):  # type: ignore
+    pass

@@ -1,0 +1,1 @@
+"""A reader per source of conversations."""

@@ -1,0 +1,170 @@
+"""The vault's files. Each write is atomic, redacted and committed."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from msgspec import structs
+
+from wellworn.base.activity import Activity
+from wellworn.base.database import Lock
+from wellworn.base.errors import WellwornError
+from wellworn.base.files import write_atomically
+from wellworn.base.home import Home
+from wellworn.base.private import without_private
+from wellworn.base.secrets import redact
+from wellworn.vault.entry import LARGEST_ENTRY, Entry, digest, file_name, parse, read_text, render
+from wellworn.vault.git import Git, GitError
+from wellworn.vault.layout import FIGURES, TYPES
+
+FORMAT = 1
+_FORMAT_FILE = ".wellworn/format"
+_TEXTS = (".md", ".svg", ".json", ".canvas", ".base")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_LARGEST_FIGURE = 10 << 20
+
+
+class Vault:
+    def __init__(self, home: Home) -> None:
+        self.home, self.folder = home, Path(home.path("vault"))
+        self.git = Git(self.folder)
+        self._written: list[Path] = []
+        marker = self.folder / _FORMAT_FILE
+        if marker.exists() and (version := read_text(marker).strip()) != str(FORMAT):
+            raise WellwornError(
+                f"{self.folder} was written by a newer Wellworn (format {version}; this one reads {FORMAT}) "
+                "and was left untouched. Upgrade: uv tool upgrade wellworn"
+            )
+
+    def name_of(self, path: str | Path) -> str:
+        return Path(path).relative_to(self.folder).as_posix()
+
+    def read(self, path: str | Path) -> Entry:
+        """The entry as its file has it. Pass it through `cleaned` before it is stored or shown."""
+        return parse(read_text(path), Path(path), self.name_of(path))
+
+    def cleaned(self, entries: Sequence[Entry]) -> list[tuple[Entry, list[str]]]:
+        """Each entry without private text or secrets, and the kinds of secret that it held."""
+        fields = [_text_fields(entry) for entry in entries]
+        texts = [text for own in fields for value in own.values() for text in _listed(value)]
+        results = iter(redact([without_private(text) for text in texts], self.home))
+        cleaned = []
+        for entry, own in zip(entries, fields, strict=True):
+            changes, kinds = {}, []
+            for field, value in own.items():
+                found = [next(results) for _ in _listed(value)]
+                changes[field] = found[0].text if isinstance(value, str) else [each.text for each in found]
+                kinds += [kind for each in found for kind in each.kinds]
+            cleaned.append((structs.replace(entry, **changes), kinds))
+        return cleaned
+
+    @contextmanager
+    def changing(self, message: str) -> Iterator[None]:
+        """Hold the vault's lock, and commit what was written meanwhile."""
+        with Lock(self.home, "vault"):
+            self.home.folder("vault", ".wellworn")
+            if not (self.folder / _FORMAT_FILE).exists():
+                self.write_file(self.folder / _FORMAT_FILE, f"{FORMAT}\n".encode())
+            try:
+                yield
+            finally:
+                written, self._written = self._written, []
+                self._commit(list(map(self.name_of, written)), message)
+
+    def create(self, entry: Entry) -> Entry:
+        """Write a new entry, inside `changing`."""
+        entry = self.cleaned([entry])[0][0]
+        entry.id = entry.id or os.urandom(6).hex()
+        entry.created = entry.created or self.home.now()
+        folder = Path(self.home.folder("vault", TYPES[entry.type][0]))
+        taken, name = {other.casefold() for other in os.listdir(folder)}, file_name(entry.title)
+        names = (f"{name}.md" if number == 1 else f"{name} {number}.md" for number in count(1))
+        return self._write_entry(folder / next(n for n in names if n.casefold() not in taken), render(entry))
+
+    def update(self, before: Entry, after: Entry) -> Entry:
+        """Write a changed entry, inside `changing`. The file keeps its name, line endings and extras."""
+        path = Path(before.path)
+        text = read_text(path)
+        if digest(text) != before.version:
+            raise WellwornError(f"{path} changed while it was being revised. Read it again: wellworn show {before.id}")
+        if redact([text], self.home)[0].kinds or without_private(text) != text:
+            raise WellwornError(f"{path} holds a secret or private text, so it is left untouched. Edit it by hand.")
+        self._commit([self.name_of(path)], "Keep an edit made by hand")
+        after = structs.replace(self.cleaned([after])[0][0], updated=self.home.now())
+        newline = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
+        return self._write_entry(path, render(after, before, text).replace("\n", newline))
+
+    def remove(self, path: str | Path) -> None:
+        Path(path).unlink(missing_ok=True)
+        self._written.append(Path(path))
+
+    def attach(self, name: str, content: bytes) -> str:
+        """Store a figure, inside `changing`. Returns the Markdown that embeds it."""
+        suffix = Path(name).suffix.lower()
+        is_figure = {".png": content.startswith(b"\x89PNG"), ".svg": b"<svg" in content[:4096]}.get(suffix)
+        if not is_figure or len(content) > _LARGEST_FIGURE:
+            raise WellwornError(f"{name} is not an SVG or PNG figure of at most {_LARGEST_FIGURE >> 20} MB.")
+        if suffix == ".svg":
+            content = redact([without_private(content.decode(errors="replace"))], self.home)[0].text.encode()
+        stem = file_name(redact([Path(name).stem], self.home)[0].text)
+        stored = f"{stem} {digest(content.hex())[:6]}{suffix}"
+        self.write_file(Path(self.home.folder("vault", FIGURES), stored), content)
+        return f"![[{stored}]]"
+
+    def write_file(self, path: Path, content: bytes) -> None:
+        """Write any other file, inside `changing`."""
+        write_atomically(path, content)
+        self._written.append(path)
+
+    def commit_hand_edits(self) -> None:
+        with self.changing("Keep edits made by hand"):
+            try:
+                self.git.prepare()
+                self._written += [self.folder / name for name in self.git.changed() if _is_kept(name)]
+            except GitError as error:
+                Activity(self.home).report("vault history", str(error))
+
+    def _write_entry(self, path: Path, text: str) -> Entry:
+        if len(content := text.encode(errors="replace")) > LARGEST_ENTRY:
+            raise WellwornError(f"The entry is larger than {LARGEST_ENTRY >> 20} MB. Split it by topic.")
+        self.write_file(path, content)
+        return self.read(path)
+
+    def _commit(self, names: list[str], message: str) -> None:
+        """The files are the truth, so a failure here is reported, and the next commit makes up for it."""
+        texts = [f"{name}\n{self._text_of(name)}" for name in names]
+        message, *found = (each.text for each in redact([without_private(message), *texts], self.home))
+        clean = [name for name, text, after in zip(names, texts, found, strict=True) if without_private(after) == text]
+        problem = None
+        try:
+            if clean:
+                self.git.prepare()
+                self.git.commit(clean, message)
+        except GitError as error:
+            problem = f"The vault's latest changes are saved but not committed. {error}"
+        Activity(self.home).report("vault history", problem)
+
+    def _text_of(self, name: str) -> str:
+        path = self.folder / name
+        if path.suffix.lower() in _PICTURES or not path.is_file():
+            return ""
+        return path.read_bytes().replace(b"\0", b"").decode(errors="replace")
+
+
+def _is_kept(name: str) -> bool:
+    hidden = any(part.startswith(".") for part in name.split("/"))
+    return name == _FORMAT_FILE or (
+        name.lower().endswith(_TEXTS + _PICTURES) and (not hidden or name.startswith(".wellworn/"))
+    )
+
+
+def _text_fields(entry: Entry) -> dict[str, str | list[str]]:
+    values = structs.asdict(entry)
+    texts = {name: value for name, value in values.items() if value and isinstance(value, str | list)}
+    return {name: value for name, value in texts.items() if name not in ("id", "path", "version", "checksums")}
+
+
+def _listed(value: str | list[str]) -> list[str]:
+    return [value] if isinstance(value, str) else value
