@@ -69,7 +69,7 @@ class Conversation(Terminal):
 
 
 class ClaudeCode(Client):
-    name, program = "claude-code", "claude"
+    name, title, program = "claude-code", "Claude Code", "claude"
     headless = ("-p", "--permission-mode=default", "--allowedTools=Bash")
     ready = "❯"
 
@@ -114,7 +114,7 @@ class ClaudeCode(Client):
 
 
 class Codex(Client):
-    name, program = "codex", "codex"
+    name, title, program = "codex", "Codex", "codex"
     headless = ("exec", "--sandbox=danger-full-access")
     ready = "Ask Codex"
 

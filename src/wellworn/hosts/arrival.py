@@ -19,10 +19,10 @@ LOOKED_FOR = 3
 
 
 def check_arrival(host: Host, log: Sequence[Mapping[str, Any]]) -> Finding | None:
-    """None while there is nothing to go by."""
+    """`log` has the latest first. None while there is nothing to go by."""
     recent = [
         injection
-        for injection in sorted(log, key=lambda injection: injection["time"], reverse=True)
+        for injection in log
         if injection["host"] == host.name
         and injection["event"] in EVENTS
         and os.path.isfile(injection["transcript"] or "")

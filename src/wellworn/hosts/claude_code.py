@@ -65,6 +65,4 @@ class ClaudeCode(Host):
 
 
 def _allows(rule: str, tool: str) -> bool:
-    return rule == SERVER_RULE or (
-        rule.startswith(SERVER_RULE) and fnmatchcase(f"{SERVER_RULE}__{tool}", rule)
-    )
+    return rule == SERVER_RULE or (rule.startswith(SERVER_RULE) and fnmatchcase(f"{SERVER_RULE}__{tool}", rule))

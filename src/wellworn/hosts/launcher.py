@@ -53,8 +53,6 @@ def served_tools(home: Home) -> list[Tool]:
     launcher = str(launcher_path(home))
     run(launcher, "--help")
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": CLIENT_INFO}
-    results = converse(
-        [launcher, "mcp"], ("initialize", hello), ("notifications/initialized", {}), ("tools/list", {})
-    )
+    results = converse([launcher, "mcp"], ("initialize", hello), ("notifications/initialized", {}), ("tools/list", {}))
     tools: list[Tool] = results["tools/list"]["tools"]
     return tools

@@ -36,8 +36,7 @@ SKILLS = {
         "Pass it on in a few lines, rules first.",
     ),
     "remember": (
-        "Save a decision, rule, failure or note for later conversations. Use when the user asks to "
-        "remember something.",
+        "Save a decision, rule, failure or note for later conversations. Use when the user asks to remember something.",
         "Call Wellworn's `guide` tool first, and write as it says.\n"
         "Save what the user named, or else what this conversation settled, with `remember`. "
         "If an entry on the topic exists, `revise` it.\nSay in one line what you saved.",

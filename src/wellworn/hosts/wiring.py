@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,11 @@ def connect(home: Home) -> Report:
         try:
             if host.client:
                 host.install()
-            report[host.title] = list(_check_host(host, tools))
+            # Hooks that wait for the user's trust are the normal end of a set-up.
+            report[host.title] = [
+                replace(found, state="todo") if (found.check, found.state) == ("hooks", "fault") else found
+                for found in _check_host(host, tools)
+            ]
         except WellwornError as error:
             report[host.title] = [Finding("plugin", "fault", f"{error} Mend that and run `wellworn setup`.")]
     return report
@@ -89,6 +94,10 @@ def disconnect(home: Home) -> Report:
     return report
 
 
+def has_fault(report: Report) -> bool:
+    return any(finding.state == "fault" for findings in report.values() for finding in findings)
+
+
 def _check_host(host: Host, tools: Sequence[Tool]) -> Iterator[Finding]:
     if not host.client:
         yield _absent(host)
@@ -103,7 +112,7 @@ def _check_host(host: Host, tools: Sequence[Tool]) -> Iterator[Finding]:
 
 
 def _absent(host: Host) -> Finding:
-    return Finding("client", "note", f"Not found: there is no `{host.program}` on PATH.")
+    return Finding("client", "note", f"Not connected, since there is no `{host.program}` on PATH.")
 
 
 def _broken_launcher(error: WellwornError) -> Finding:
