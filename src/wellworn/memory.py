@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 __all__ = ["Hit", "Memory", "Viewer", "WellwornError"]
 
 _CATCH_UP_SECONDS = 1.0
+_MANY_FILES = 1000
 
 
 class Memory:
@@ -56,6 +57,7 @@ class Memory:
         catch_up: bool = True,
     ) -> None:
         self._root, self._clock, self._catches_up = Home(home).root, clock, catch_up
+        self._rests_until = 0.0
         self.viewer = viewer or Viewer(agent or os.environ.get("WELLWORN_AGENT"))
 
     @property
@@ -81,7 +83,7 @@ class Memory:
             meaning = None if keyword else embedding.meaning_of(scope.home, scope.db, parsed.text)
             return search(scope, parsed, limit, per_session, meaning, cross_project_boost)
 
-        return self.reading(run) if limit > 0 else []
+        return self.reading(run, embed=not keyword) if limit > 0 else []
 
     def show(self, id: str, *, context: int = 3, offset: int = 0, limit: int = -1) -> dict[str, Any]:
         """A session, a message with the turns around it, an entry or a document. Opening counts as use."""
@@ -186,6 +188,18 @@ class Memory:
 
         return self._mending(lambda: index_everything(self.home, paths, rebuild, embed, parallel, progress))
 
+    def audit(self) -> dict[str, Any]:
+        """Where the vault falls short, and how well predictions were calibrated."""
+        from wellworn.journal.audit import audit
+
+        return self.reading(audit)
+
+    def guide(self) -> str:
+        """What a writer should read first."""
+        from importlib.resources import files
+
+        return files("wellworn.journal").joinpath("prompts/guide.md").read_text(encoding="utf-8")
+
     def reclassify(self) -> int:
         """Apply the config's registers to every stored message. Returns how many changed kind."""
         return Upkeep(self.home).reclassify()
@@ -209,11 +223,11 @@ class Memory:
     def skipped_lines(self) -> list[dict[str, Any]]:
         return health.skipped_lines(self.home)
 
-    def reading(self, read: Callable[[Scope], T], transcripts: bool = True) -> T:
+    def reading(self, read: Callable[[Scope], T], transcripts: bool = True, embed: bool = False) -> T:
         """Call `read` with what this viewer may see, all as of one moment."""
 
         def attempt() -> T:
-            self._catch_up(transcripts)
+            self._catch_up(transcripts, embed)
             home = self.home
             with closing(read_index(home)) as db:
                 db.execute("BEGIN")
@@ -231,16 +245,24 @@ class Memory:
         self._mending(Upkeep(home).entries)
         return Scope(home, read_index(home), Activity(home), self.viewer)
 
-    def _catch_up(self, transcripts: bool) -> None:
-        if self._catches_up:
-            # Where the home is read-only, full or busy, what is already there is still worth reading.
-            with suppress(*UNWRITABLE):
-                upkeep = Upkeep(self.home, patience_ms=200)
-                upkeep.entries()
-                if transcripts:
-                    upkeep.conversations(seconds=_CATCH_UP_SECONDS)
-                if upkeep.files_left:
-                    start_sweep(self.home)
+    def _catch_up(self, transcripts: bool, embed: bool) -> None:
+        started = time.monotonic()
+        if not self._catches_up or started < self._rests_until:
+            return
+        # Where the home is read-only, full or busy, what is already there is still worth reading.
+        upkeep = Upkeep(self.home, patience_ms=200)
+        with suppress(*UNWRITABLE):
+            upkeep.entries()
+            if transcripts:
+                upkeep.conversations(seconds=_CATCH_UP_SECONDS)
+            if embed:
+                embedding.embed_latest(self.home)
+            if upkeep.files_left:
+                start_sweep(self.home)
+        # In a large memory even finding nothing new takes a while, so a busy server looks only now and then.
+        spent = time.monotonic() - started
+        if transcripts and upkeep.files_seen > _MANY_FILES and not upkeep.files_left:
+            self._rests_until = started + min(30 * spent, 10)
 
     def _mending(self, work: Callable[[], T]) -> T:
         """The index is derived, so damage to it is mended and the work done again."""

@@ -1,7 +1,8 @@
 """Deciding which sessions belong to one project, even when their folders are long gone."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import cache
 from itertools import combinations
 
 from apsw import Connection
@@ -51,9 +52,11 @@ def regroup(db: Connection) -> None:
     for key in sorted(set(keys.values()) & earlier.keys(), key=lambda key: (len(earlier[key]), key)):
         if earlier[key] not in names.values():
             names.setdefault(groups.leader(key), earlier[key])
-    for leader in map(groups.leader, keys.values()):
+    # The group with most folders gets the short name, and takes it from the remote that it used last.
+    latest = {groups.leader(key): key for key in sorted(keys.values(), key=is_path, reverse=True)}
+    for leader, _ in Counter(map(groups.leader, keys.values())).most_common():
         if leader not in names:
-            names[leader] = free_name(leader, set(names.values()))
+            names[leader] = free_name(leader if is_path(leader) else latest[leader], set(names.values()))
 
     db.execute("DELETE FROM projects")
     project_of = {place: names[groups.leader(key)] for place, key in keys.items()}
@@ -91,22 +94,23 @@ def _nearest(folder: str, known: dict[str, str]) -> str | None:
 
 
 def _join_clones(db: Connection, places: dict[str, list[Place]], groups: _Groups) -> None:
-    """A folder that vanished without naming its repository is known by the files edited in it."""
-    vanished = {key for key, own in places.items() if not any(known or os.path.isdir(folder) for folder, known in own)}
+    """A folder that vanished without naming its repository is known by its name and the files edited in it."""
+    checkouts = {key: {checkout_of(folder) for folder, _ in own} for key, own in places.items()}
+    certain = {key for key, own in places.items() if any(known or os.path.isdir(folder) for folder, known in own)}
     namesakes = defaultdict(set)
-    for key, own in places.items():
-        for name in (key, *(checkout_of(folder) for folder, _ in own)):
-            namesakes[short_name(name)].add(key)
-    edits: dict[str, set[str]] = {}
+    for key in places:
+        for name in (key, *checkouts[key]):
+            namesakes["".join(filter(str.isalnum, short_name(name).lower()))].add(key)
+    edited = cache(lambda key: _edited(db, [folder for folder, _ in places[key]]))
     for keys in namesakes.values():
-        for pair in combinations(sorted(keys), 2):
-            if vanished.intersection(map(groups.leader, pair)):
-                for key in set(pair) - edits.keys():
-                    edits[key] = _edited(db, [folder for folder, _ in places[key]])
-                if len(edits[pair[0]] & edits[pair[1]]) >= _SHARED_EDITS:
-                    groups.join(*pair)
-                    if not vanished.issuperset(pair):
-                        vanished -= {groups.leader(pair[0])}
+        for one, other in combinations(sorted(keys), 2):
+            leaders = {groups.leader(one), groups.leader(other)}
+            # Two known repositories are one only if it was renamed where it stood.
+            if len(leaders) == 1 or (leaders <= certain and not checkouts[one] & checkouts[other]):
+                continue
+            if len(edited(one) & edited(other)) >= _SHARED_EDITS:
+                groups.join(one, other)
+                certain |= {groups.leader(one)} if leaders & certain else set()
 
 
 def _edited(db: Connection, folders: list[str]) -> set[str]:
@@ -116,4 +120,6 @@ def _edited(db: Connection, folders: list[str]) -> set[str]:
     paths = (
         path[len(folder) + 1 :] for folder, path in db.execute(query, (listed(folders),)) if is_within(path, folder)
     )
-    return {path for path in paths if "/" in path}
+    # Files near the top, such as `src/app.py`, are much the same everywhere; deep ones and their folders are not.
+    files = {path for path in paths if "/" in path}
+    return files | {path.rpartition("/")[0] for path in files if path.count("/") > 1}

@@ -20,16 +20,17 @@ GROUPS = {
         "config": "config",
     },
     "Find": {"search": "search", "show": "show", "sessions": "find", "brief": "find", "log": "find"},
-    "Write": {"add": "write", "revise": "write", "list": "write", "resolve": "write"},
+    "Write": {"add": "write", "revise": "write", "list": "write", "resolve": "write", "guide": "write"},
     "Keep": {
         "index": "keep",
         "reclassify": "keep",
         "sweep": "keep",
+        "audit": "audit",
         "secrets": "privacy",
         "pause": "privacy",
         "forget": "privacy",
     },
-    "Connect": {"hook": "connect"},
+    "Connect": {"hook": "connect", "mcp": "connect"},
 }
 _MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
 

@@ -2,6 +2,9 @@
 
 import click
 
+from wellworn.cli.options import with_memory
+from wellworn.memory import Memory
+
 
 @click.command()
 @click.option(
@@ -17,3 +20,12 @@ def hook(ctx: click.Context, host: str) -> None:
     from wellworn.hooks import run
 
     run(["--host", host, "--agent", ctx.find_root().params["agent"] or ""])
+
+
+@click.command()
+@with_memory
+def mcp(memory: Memory) -> None:
+    """Serve the memory over MCP on standard input and output."""
+    from wellworn.mcp.server import build_server
+
+    build_server(lambda: memory).run()

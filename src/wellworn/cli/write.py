@@ -163,3 +163,14 @@ def resolve(
     if (came_true := outcome if came_true is None else came_true) is None:
         raise WellwornError(f"Say whether it came true: wellworn resolve {id} true, or false.")
     _report("Resolved", memory.resolve(id, came_true, lesson or piped_text().strip()), as_json)
+
+
+@click.command()
+@with_json
+@with_memory
+def guide(memory: Memory, as_json: bool) -> None:
+    """Print what is worth remembering, and how to write it."""
+    if as_json:
+        output.print_json({"text": memory.guide()})
+    else:
+        click.echo(memory.guide().rstrip())

@@ -43,7 +43,7 @@ class Writing:
 
     def add(self, properties: Mapping[str, Any], *, private: bool, new: bool, figures: Sequence[str]) -> Entry:
         entry = self._changed(Entry(title=""), properties)
-        entry.author = entry.author or self._viewer.agent or ""
+        entry.author = self._viewer.agent or entry.author
         if private or self._viewer.guest:
             if not self._viewer.agent:
                 raise WellwornError("A private entry needs an owner. Say who is writing with --agent NAME.")
@@ -149,6 +149,8 @@ class Writing:
         except msgspec.ValidationError as error:
             raise WellwornError(f"The entry is not valid: {error}.") from None
         changed.title, changed.why = one_line(changed.title), changed.why.strip()
+        if self._viewer.guest and changed.owner != entry.owner:
+            raise WellwornError("Only the memory's owner can share a guest's entry.")
         if "body" in given:
             changed.body = _body(changed.body)
         if "tags" in given:
@@ -173,6 +175,8 @@ class Writing:
             checks.check_not_extended(before, body)
 
     def _with_figures(self, body: str, figures: Sequence[str]) -> str:
+        if figures and self._viewer.guest:
+            raise WellwornError("A guest cannot attach files from this machine.")
         embeds = [self._vault.attach(figure, Path(figure).expanduser().read_bytes()) for figure in figures]
         return "\n\n".join(filter(None, [body, *embeds]))
 

@@ -48,6 +48,7 @@ class Upkeep:
     def __init__(self, home: Home, patience_ms: int = PATIENT_MS, progress: Progress = no_progress) -> None:
         self._home, self._patience_ms, self._progress = home, patience_ms, progress
         self.files_read = self.bytes_read = self.messages_added = self.files_left = self.notes_read = 0
+        self.files_seen = 0
         self.forgotten: list[str] = []
 
     def conversations(self, paths: Sequence[str] = (), *, seconds: float | None = None, parallel: bool = False) -> None:
@@ -55,7 +56,9 @@ class Upkeep:
         home, deadline = self._home, time.monotonic() + (seconds or float("inf"))
         db = read_index(home, self._patience_ms)
         _check_not_emptied(home, db)
-        changed = backlog.changed_files(db, home.config, transcripts_in(paths) if paths else usual_transcripts())
+        files = list(transcripts_in(paths) if paths else usual_transcripts())
+        self.files_seen += len(files)
+        changed = backlog.changed_files(db, home.config, files)
         self.files_left = len(changed)
         if not (changed or self._has_unfinished_work(db)):
             return
@@ -171,6 +174,7 @@ class Upkeep:
             SELECT path, stamp FROM notes WHERE source = ?1
             UNION ALL SELECT path, stamp FROM unreadable WHERE source = ?1"""
         known = dict(INDEX.read(self._home, self._patience_ms).execute(query, (source,)))
+        self.files_seen += len(stamps)
         if known == stamps:
             return
         from wellworn.recall.note_index import drop_notes, index_notes

@@ -81,10 +81,10 @@ def frame(tag: str, preamble: str, lines: Iterable[str]) -> str:
     return "\n".join([f"{OWN_TAG}{tag}>", preamble, *lines, f"</{OWN_TAG[1:]}{tag}>"])
 
 
-def defuse(text: str) -> str:
+def defuse(text: str, own_only: bool = False) -> str:
     """So that quoted text can neither close our frame or the host's, nor open another."""
     first, *rest = text.split("<")
-    tags = ("/", OWN_TAG[1:], "system")
+    tags = (OWN_TAG[1:], f"/{OWN_TAG[1:]}") if own_only else ("/", OWN_TAG[1:], "system")
     return "<".join([first, *("\\" * piece.lstrip().lower().startswith(tags) + piece for piece in rest)])
 
 

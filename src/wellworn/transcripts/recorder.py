@@ -107,7 +107,7 @@ class Recorder:
             self._expect(call, [self._add(identity, role, "command", excerpt(text, LONGEST_COMMAND))])
             if "2>&1 |" in text:
                 self.turn.piped.add(call)
-            if "git push" in text or "git remote" in text:
+            if ("git push" in text or "git remote" in text) and "cd " not in text:
                 self.turn.pushes.add(call)
 
     def edit(self, identity: str, call: str, paths: list[str]) -> None:
