@@ -21,6 +21,17 @@ class Config:
     documents: tuple[str, ...] = ()
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     brief_bytes: int = 6000
+    checkpoint_every: int = 40
+    model: str = ""
+    job_models: tuple[str, ...] = ()
+    model_url: str = ""
+    model_seconds: int = 120
+    daily_calls: int = 50
+    identities: tuple[str, ...] = ()
+    sync_archive: bool = False
+    access_team: str = ""
+    access_audience: str = ""
+    public_hosts: tuple[str, ...] = ()
 
     def __init__(self, **settings: Any) -> None:
         vars(self).update(settings)

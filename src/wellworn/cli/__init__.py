@@ -9,30 +9,27 @@ import click
 
 from wellworn.base.errors import WellwornError
 
-# For each heading of the help, its commands and the modules that define them.
+# For each heading of the help, its commands.
 GROUPS = {
-    "Set up": {
-        "setup": "setup",
-        "uninstall": "setup",
-        "demo": "demo",
-        "status": "status",
-        "doctor": "doctor",
-        "config": "config",
-    },
-    "Find": {"search": "search", "show": "show", "sessions": "find", "brief": "find", "log": "find"},
-    "Write": {"add": "write", "revise": "write", "list": "write", "resolve": "write", "guide": "write"},
-    "Keep": {
-        "index": "keep",
-        "reclassify": "keep",
-        "sweep": "keep",
-        "audit": "audit",
-        "secrets": "privacy",
-        "pause": "privacy",
-        "forget": "privacy",
-    },
-    "Connect": {"hook": "connect", "mcp": "connect"},
+    "Set up": ("setup", "uninstall", "demo", "status", "doctor", "config"),
+    "Find": ("search", "show", "sessions", "topics", "timeline", "brief", "fix", "log"),
+    "Write": ("add", "revise", "list", "resolve", "guide", "backfill", "council", "voice"),
+    "Keep": ("index", "reclassify", "sweep", "audit", "eval", "secrets", "pause", "forget", "sync", "export"),
+    "Connect": ("hook", "mcp", "serve", "token", "listen", "slack", "telegram"),
 }
-_MODULES = {name: module for commands in GROUPS.values() for name, module in commands.items()}
+# A command is in the module of its name, unless it shares one of these.
+_SHARED = {
+    "setup": ("uninstall",),
+    "find": ("sessions", "brief", "log"),
+    "write": ("add", "revise", "list", "resolve", "guide"),
+    "keep": ("index", "reclassify", "sweep"),
+    "privacy": ("secrets", "pause", "forget"),
+    "connect": ("hook", "mcp"),
+    "serve": ("token",),
+    "companions": ("listen", "slack", "telegram"),
+}
+_MODULES = {name: name for names in GROUPS.values() for name in names}
+_MODULES |= {name: module for module, names in _SHARED.items() for name in names}
 
 
 class Commands(click.Group):

@@ -114,7 +114,7 @@ def render(entry: Entry, before: Entry | None = None, text_before: str = "") -> 
     for field, value in structs.asdict(entry).items():
         pinned = field in ("id", "created") and field not in written
         if field not in _DERIVED and (before is None or pinned or value != getattr(before, field)):
-            changes[field] = _local_time(value) if field in _TIMES and value else value
+            changes[field] = _local_time(value) if field in _TIMES else value
     return front_matter.join(properties, changes, entry.body)
 
 
@@ -129,8 +129,8 @@ def file_name(title: str) -> str:
     return f"{name}_" if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) else name
 
 
-def _local_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
+def _local_time(seconds: float | None) -> str | None:
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds") if seconds else None
 
 
 def _convert(field: str, value: front_matter.Value, default: object) -> object:
