@@ -96,6 +96,7 @@ def test_a_decision_saved_over_mcp_answers_a_later_request_for_the_rejected_opti
         body="Jobs are rows, claimed with SKIP LOCKED.",
         why="A job must commit in the same transaction as its order.",
         rejected=["Redis with Celery"],
+        projects=["shop"],
     )
     rule = client.mcp(
         "remember",
@@ -106,7 +107,9 @@ def test_a_decision_saved_over_mcp_answers_a_later_request_for_the_rejected_opti
     )
     client.ask("Save what we settled", decision, rule, "Saved.", cwd=shop)
 
-    sent = client.ask("Let's move the background jobs to Redis with Celery", cwd=shop).text
-    assert "same transaction as its order" in injections(rig)[0]["text"]
-    assert injections(rig)[0]["text"] in sent
-    assert sent.index("Never edit an applied migration") < sent.index("Background jobs run on Postgres")
+    request = "Let's move the background jobs to Redis with Celery"
+    # In its own project the decision comes with the brief, and elsewhere with the prompt.
+    for project in shop, rig.project("warehouse"):
+        sent = client.ask(request, cwd=project).text
+        assert "same transaction as its order" in sent
+        assert sent.index("Never edit an applied migration") < sent.index("Background jobs run on Postgres")
