@@ -51,7 +51,7 @@ def write_launcher(home: Home) -> None:
 def served_tools(home: Home) -> list[Tool]:
     """Start the server as a host does. Hooks fail in silence, so only this shows a broken launcher."""
     launcher = str(launcher_path(home))
-    run(launcher, "--help")
+    run(launcher, "--version")
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": CLIENT_INFO}
     results = converse([launcher, "mcp"], ("initialize", hello), ("notifications/initialized", {}), ("tools/list", {}))
     tools: list[Tool] = results["tools/list"]["tools"]

@@ -77,5 +77,7 @@ def converse(command: Sequence[str], *messages: tuple[str, dict[str, Any]]) -> d
 
 
 def _failure(command: Sequence[str], cause: str) -> WellwornError:
+    if "Traceback (most recent call last)" in cause:
+        cause = cause.strip().rpartition("\n")[2]
     ending = one_line(cause)[-400:].rstrip(".")
     return WellwornError(f"`{shlex.join(command)}` failed: {ending}.")
