@@ -5,9 +5,9 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from wellworn.base.errors import WellwornError
-    from wellworn.memory import Hit, Memory
+    from wellworn.memory import Hit, Memory, Viewer
 
-__all__ = ["Hit", "Memory", "WellwornError"]
+__all__ = ["Hit", "Memory", "Viewer", "WellwornError"]
 
 
 def __getattr__(name: str) -> object:

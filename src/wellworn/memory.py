@@ -15,7 +15,7 @@ from wellworn.base.background import start_sweep
 from wellworn.base.database import DAMAGE, UNWRITABLE
 from wellworn.base.errors import WellwornError
 from wellworn.base.home import Home
-from wellworn.recall import embedding, health, lookup
+from wellworn.recall import embedding, health, lookup, wording
 from wellworn.recall.brief import brief
 from wellworn.recall.hit import Hit
 from wellworn.recall.index import read_index
@@ -222,6 +222,21 @@ class Memory:
 
     def skipped_lines(self) -> list[dict[str, Any]]:
         return health.skipped_lines(self.home)
+
+    def describe(self, hit: Hit) -> str:
+        """A hit as one line for a model, worded as its substrate allows."""
+        return wording.describe(hit)
+
+    def redact(self, text: str) -> str:
+        """The text without secrets or private parts, as it would be stored."""
+        from wellworn.base.private import without_private
+        from wellworn.base.secrets import redact
+
+        return redact([without_private(text)], self.home)[0].text
+
+    def path(self, *parts: str) -> str:
+        """A private folder in the home for a program's own files, made if need be."""
+        return self.home.folder(*parts)
 
     def reading(self, read: Callable[[Scope], T], transcripts: bool = True, embed: bool = False) -> T:
         """Call `read` with what this viewer may see, all as of one moment."""

@@ -1,15 +1,17 @@
 """Bringing the archive up to date with the transcripts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from apsw import Connection
 from msgspec import structs
 
 from wellworn.archive import backlog, intake
 from wellworn.archive.grouping import regroup
+from wellworn.archive.intake import Source
 from wellworn.archive.writer import Writer
 from wellworn.base.database import Transaction, set_value
 from wellworn.base.home import Home
+from wellworn.base.secrets import prepare
 
 
 class Ingestion:
@@ -20,7 +22,7 @@ class Ingestion:
             with Transaction(db):
                 start_over(db)
                 set_value(db, "archive_facts", "exclusions", backlog.exclusions(home.config))
-        self._db, self._parallel, self._writer = db, parallel, Writer(home, db)
+        self._home, self._db, self._parallel, self._writer = home, db, parallel, Writer(home, db)
         self._sources = intake.plan(db, changed)
         self.bytes_in_all = sum(source.unread for source in self._sources)
         self.bytes_read = self.files_read = 0
@@ -31,9 +33,10 @@ class Ingestion:
         return self._writer.added
 
     def __iter__(self) -> Iterator[None]:
-        for batch in intake.read_batches(self._sources, self._parallel):
+        for batch in self._when_redactable(intake.read_batches(self._sources, self._parallel)):
             with Transaction(self._db):
-                self._writer.write([(each, source.path) for source in batch for each in source.conversations])
+                for source in batch:
+                    self._writer.write([(each, source.path) for each in source.conversations], source.review)
                 self._db.executemany(
                     "INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, ?, ?)",
                     [(s.path, "" if s.failure else s.stamp, *structs.astuple(s.cursor)) for s in batch],
@@ -44,6 +47,27 @@ class Ingestion:
             self.files_read += len(batch)
             self.failures += [source.failure for source in batch if source.failure]
             yield
+
+    def _when_redactable(self, batches: Iterable[list[Source]]) -> Iterator[list[Source]]:
+        """The few files that need the secret scanner wait, with their forks, while it loads on another core."""
+        waiting: list[Source] = []
+        keys: set[int] = set()
+        for batch in batches:
+            if waiting and all(source.review and source.review.ready for source in waiting):
+                batch, waiting, keys = waiting + batch, [], set()
+            ready = []
+            for source in batch:
+                own = {message.key for each in source.conversations for message in each.messages}
+                if (source.review and not source.review.ready) or not keys.isdisjoint(own):
+                    if not waiting:
+                        prepare(self._home)
+                    waiting.append(source)
+                    keys |= own
+                else:
+                    ready.append(source)
+            yield ready
+        if waiting:
+            yield waiting
 
 
 def settle_projects(db: Connection) -> None:

@@ -1,5 +1,6 @@
 """Reading changed transcripts in batches, on several cores when there is much to read."""
 
+import gc
 import os
 import signal
 from collections import deque
@@ -9,7 +10,9 @@ from threading import Thread
 from apsw import Connection
 from msgspec import Struct
 
+from wellworn.archive.writer import review_of
 from wellworn.base.errors import WellwornError
+from wellworn.base.secrets import Review
 from wellworn.transcripts.model import Conversation, Cursor
 from wellworn.transcripts.readers import birth, reader_for
 
@@ -25,6 +28,7 @@ class Source(Struct):
     cursor: Cursor
     unread: int
     conversations: list[Conversation] = []
+    review: Review | None = None
     failure: str | None = None
 
 
@@ -79,6 +83,7 @@ def _read(batch: list[Source]) -> list[Source]:
             continue  # the host has just moved or deleted it
         except (OSError, WellwornError) as error:
             source.failure = f"{source.path} could not be read: {getattr(error, 'strerror', None) or error}"
+        source.review = review_of(source.conversations)
     return read
 
 
@@ -91,5 +96,6 @@ def _serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    gc.disable()  # records hold no cycles, and looking for them takes a fifth of the time
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()

@@ -7,11 +7,15 @@ from wellworn.archive.registers import Registers
 from wellworn.base.database import column, listed
 from wellworn.base.home import Home
 from wellworn.base.repository import find_root, identify, portable
-from wellworn.base.secrets import redact
+from wellworn.base.secrets import Review
 from wellworn.base.text import clip, one_line
 from wellworn.transcripts.model import Conversation, Message
 
 _LONGEST_TITLE = 120
+
+
+def review_of(conversations: list[Conversation]) -> Review:
+    return Review([text for each in conversations for text in (each.title or "", *(m.text for m in each.messages))])
 
 
 class Writer:
@@ -25,22 +29,19 @@ class Writer:
         self.added = 0
         self.needs_regrouping = False
 
-    def write(self, conversations: list[tuple[Conversation, str | None]]) -> None:
-        """Store each conversation, given with the transcript that it came from."""
-        admitted = [(conversation, path) for conversation, path in conversations if self._admit(conversation)]
-        texts = [
-            text
-            for conversation, _ in admitted
-            for text in (conversation.title or "", *(message.text for message in conversation.messages))
-        ]
-        redacted = iter(redact(texts, self._home))
-        for conversation, path in admitted:
+    def write(self, conversations: list[tuple[Conversation, str | None]], review: Review | None = None) -> None:
+        """Store each conversation, given with its transcript. `review` is theirs, if it was begun elsewhere."""
+        review = review or review_of([conversation for conversation, _ in conversations])
+        redacted = iter(review.finish(self._home))
+        for conversation, path in conversations:
             conversation.title, kinds = next(redacted)
             sightings = [(0, kind) for kind in kinds]
             for message in conversation.messages:
                 message.text, kinds = next(redacted)
-                sightings += [(message.key, kind) for kind in kinds]
-            self._store(conversation, path, sightings)
+                if kinds:
+                    sightings += [(message.key, kind) for kind in kinds]
+            if self._admit(conversation):
+                self._store(conversation, path, sightings)
 
     def _admit(self, conversation: Conversation) -> bool:
         config = self._home.config

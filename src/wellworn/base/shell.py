@@ -5,6 +5,17 @@ from __future__ import annotations
 _PREFIXES = frozenset(
     ("!", "{", "command", "do", "else", "env", "exec", "if", "nohup", "sudo", "then", "time", "while")
 )
+_ERROR_MARKS = (
+    "rror: ",
+    "error[",
+    "error TS",
+    "ERROR",
+    "FAIL",
+    "fatal: ",
+    "panic: ",
+    "Exception: ",
+    "command not found",
+)
 _SHELLS = ("sh", "bash", "zsh")
 
 
@@ -46,6 +57,18 @@ def invocations(command: str) -> list[str]:
             if program in _SHELLS and words[1:2] in (["-c"], ["-lc"]):
                 found += invocations(" ".join(words[2:]).strip("'\""))
     return list(dict.fromkeys(found))
+
+
+def first_error_line(output: str) -> int | None:
+    """Where the first line starts that programs conventionally use to report a failure."""
+    lines = []
+    for mark in _ERROR_MARKS:
+        if (at := output.find(mark, 0, 200_000)) >= 0:
+            start = output.rfind("\n", 0, at) + 1
+            # Further in, or after a quote, it is more likely source code that talks about errors.
+            if at - start < 160 and '"' not in output[start:at]:
+                lines.append(start)
+    return min(lines, default=None)
 
 
 def _without_here_documents(command: str) -> str:

@@ -27,7 +27,7 @@ def run(arguments: list[str]) -> None:
         from wellworn.hooks.event import Event
 
         event = Event.read(sys.stdin.buffer.read(), arguments)
-        if event and event.name in _HANDLERS:
+        if event and event.name in _HANDLERS and not os.environ.get("WELLWORN_IN_MODEL_CALL"):
             name = event.name
             module, handler = _HANDLERS[name]
             if output := getattr(__import__(f"{__name__}.{module}", fromlist=[handler]), handler)(event):

@@ -148,6 +148,8 @@ class ClaudeCodeReader(LogReader[Record]):
     def _result(self, identity: str, block: Block) -> None:
         call = block.tool_use_id
         is_answer = call == self.marks.get("question")
+        if not (block.is_error or is_answer or call in self.recorder.turn.calls):
+            return
         wanted = block.is_error or is_answer or self.recorder.wants_output(call)
         output = _text(decode_field(block.content, _content, "")) if wanted else ""
         if not block.is_error:

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from wellworn.base.private import without_private
 from wellworn.base.repository import is_path, portable, remote_key
+from wellworn.base.shell import first_error_line
 from wellworn.base.text import OWN_TAG, is_pause_request
 from wellworn.transcripts import kinds
 from wellworn.transcripts.model import Conversation, Message, message_key
@@ -17,14 +18,11 @@ LONGEST_COMMAND = 2_000
 LONGEST_ERROR = 1_500
 _OPEN_CALLS = 100
 
-_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f\x7f]")
+_ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
+_CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _OWN_TEXT = re.compile(rf"{OWN_TAG}(\w+)>.*?(?:</wellworn-\1>|\Z)", re.S)
 _OWN_COMMAND = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:uvx |uv run |\S*python\S* -m |\S*/)?wellworn\s")
 _PUSHED_TO = re.compile(r"^(?:To |origin\t)(\S+)", re.M)
-# A pipe hides a command's exit code, so its output has to tell.
-_ERROR_LINE = re.compile(
-    r"^[^\n]{0,160}?(?:\b(?:[Ee]rror|ERROR|fatal|panic|FAIL(?:ED)?)\b(?:[:\[\t]| [A-Z]+\d)|[a-z]Error:)", re.M
-)
 
 
 class Turn(Struct, omit_defaults=True):
@@ -128,7 +126,8 @@ class Recorder:
     def result(self, call: str, outcome: str, output: str = "") -> None:
         if call in self.turn.pushes and (pushed := _PUSHED_TO.search(output, 0, 4000)):
             self.learn_remote(pushed[1])
-        if call in self.turn.piped and outcome == "ok" and _ERROR_LINE.search(excerpt(output, 6000)):
+        # A pipe hides a command's exit code, so its output has to tell.
+        if call in self.turn.piped and outcome == "ok" and first_error_line(output) is not None:
             outcome = "failed"
         keys = self._close(call)
         for key in keys:
@@ -174,7 +173,7 @@ class Recorder:
         if self._timestamp:
             with suppress(ValueError, OverflowError):  # such a record takes the time of the one before
                 moment = datetime.fromisoformat(self._timestamp)
-                self.turn.time = max(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), 0)
+                self.turn.time = max((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp(), 0)
             self._timestamp = None
 
 
@@ -190,12 +189,14 @@ def excerpt(text: str, limit: int) -> str:
 
 def _error_excerpt(output: str) -> str:
     """A long log often names its first error in the middle."""
-    if len(output) > LONGEST_ERROR and (first := _ERROR_LINE.search(output, 0, 200_000)):
-        output = output[first.start() :] if first.start() > LONGEST_ERROR // 3 else output
+    if len(output) > LONGEST_ERROR and (first := first_error_line(output) or 0) > LONGEST_ERROR // 3:
+        output = output[first:]
     return excerpt(output, LONGEST_ERROR)
 
 
 def _clean(text: str) -> str:
     if OWN_TAG in text:
         text = _OWN_TEXT.sub("", text)
-    return without_private(text if text.isprintable() else _CONTROL.sub("", text)).strip()
+    if "\x1b" in text:
+        text = _ANSI.sub("", text)
+    return without_private(text.encode(errors="replace").translate(None, _CONTROLS).decode()).strip()
