@@ -1,4 +1,4 @@
-"""What was injected, opened and paused. Small and separate, so that hooks can write while an indexer runs."""
+"""What was injected, opened, checkpointed and spent. Separate, so that hooks can write while an indexer runs."""
 
 from __future__ import annotations
 
@@ -42,6 +42,19 @@ ACTIVITY = Store(
         CREATE INDEX openings_by_item ON openings (item);
         CREATE TABLE uses_elsewhere (key TEXT PRIMARY KEY, value INTEGER NOT NULL) WITHOUT ROWID;
         CREATE TABLE pauses (session TEXT PRIMARY KEY) WITHOUT ROWID;
+        CREATE TABLE model_calls (
+            no INTEGER PRIMARY KEY, time REAL NOT NULL, job TEXT NOT NULL, model TEXT NOT NULL, failed INTEGER,
+            seconds REAL, tokens_in INTEGER NOT NULL DEFAULT 0, tokens_out INTEGER NOT NULL DEFAULT 0
+        );
+        CREATE INDEX model_calls_by_time ON model_calls (time);
+        CREATE TABLE tallies (
+            session TEXT PRIMARY KEY, transcript TEXT NOT NULL, offset INTEGER NOT NULL, calls INTEGER NOT NULL
+        ) WITHOUT ROWID;
+        CREATE TABLE checkpoints (
+            no INTEGER PRIMARY KEY, session TEXT NOT NULL, asked REAL NOT NULL, answered REAL,
+            added INTEGER NOT NULL DEFAULT 0, revised INTEGER NOT NULL DEFAULT 0, reason TEXT
+        );
+        CREATE INDEX checkpoints_by_session ON checkpoints (session);
         CREATE TABLE problems (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
         CREATE TABLE marks (key TEXT PRIMARY KEY, value) WITHOUT ROWID
         """

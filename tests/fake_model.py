@@ -1,0 +1,102 @@
+"""A scripted language model on loopback, behind the OpenAI and Anthropic wire formats.
+
+    with FakeModel({"lines": ["Shipped."]}, "Some prose.", Status(401), SILENCE) as model:
+        model.choose(home)                # writes config.toml; takes more settings as keywords
+        ...
+        assert "deploy" in model.sent[0]  # all the text of each request; `requests` has them as parsed
+
+Each request takes the next reply in `script`, and then `otherwise`. A dict is a structured reply, text is prose,
+a `Call` calls a tool, and a function of the request's text may give any of these.
+"""
+
+import json
+import socket
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from rig.clients import strings_in
+from rig.model import Call, Handler, Model, messages, new_id, responses
+
+from wellworn.base.config import Config
+from wellworn.base.config_file import write_setting
+
+SILENCE = object()
+
+
+@dataclass
+class Status:
+    code: int
+
+
+class FakeModel(Model):
+    def __init__(self, *script, otherwise=None, listener=None):
+        super().__init__(listener or socket.create_server(("127.0.0.1", 0)))
+        self.RequestHandlerClass = FakeHandler
+        self.script, self.otherwise = list(script), Status(400) if otherwise is None else otherwise
+        self.asked, self.closing, self._turn = threading.Event(), threading.Event(), threading.Lock()
+
+    @property
+    def sent(self):
+        return ["\n".join(strings_in(request)) for request in self.requests]
+
+    def choose(self, home, model="openai:scripted", **settings):
+        for key, value in {"model": model, "model_url": f"{self.url}/v1", **settings}.items():
+            write_setting(str(Path(home.folder(), "config.toml")), key, value, Config)
+        home._config = None
+        return self
+
+    def reply_to(self, request):
+        with self._turn:
+            self.requests.append(request)
+            reply = self.script.pop(0) if self.script else self.otherwise
+        self.asked.set()
+        if callable(reply):
+            reply = reply("\n".join(strings_in(request)))
+        if not isinstance(reply, dict):
+            return reply
+        offered = set(strings_in(request.get("tools")))
+        form = next((tool for tool in ("final_result", "StructuredOutput") if tool in offered), None)
+        return Call(form, reply) if form else json.dumps(reply)
+
+    def close(self):
+        self.closing.set()
+        super().close()
+
+    def __exit__(self, *_):
+        self.close()
+
+
+class FakeHandler(Handler):
+    def do_POST(self):
+        path = self.path.partition("?")[0]
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        reply = self.server.reply_to(request)
+        if reply is SILENCE:
+            self.server.closing.wait()
+        elif isinstance(reply, Status):
+            self.send(json.dumps({"error": {"type": "refused", "message": "Refused."}}), code=reply.code)
+        elif path == "/v1/chat/completions":
+            self.send(json.dumps(completion(reply, request)))
+        else:
+            events = {"/v1/messages": messages, "/v1/responses": responses}[path](reply, request)
+            stream = "".join(f"event: {k}\ndata: {json.dumps({'type': k, **fields})}\n\n" for k, fields in events)
+            self.send(stream, "text/event-stream")
+
+    def send(self, text, kind="application/json", code=200):
+        self.send_response(code)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+
+def completion(reply, request):
+    message = {"role": "assistant", "content": reply}
+    if isinstance(reply, Call):
+        function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+        message |= {"content": None, "tool_calls": [{"id": new_id("call"), "type": "function", "function": function}]}
+    choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if isinstance(reply, Call) else "stop"}
+    usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
+    about = {"id": new_id("chat"), "object": "chat.completion", "created": 1, "model": request["model"]}
+    return {**about, "choices": [choice], "usage": usage}
