@@ -183,7 +183,10 @@ class Activity:
         return dict(self.reader.execute("SELECT key, value FROM problems"))
 
     def erase(self, ids: Iterable[str]) -> None:
-        """Drop every injection that went to, or quoted, one of these sessions or entries."""
+        """Drop the checkpoints of these sessions, and every injection that went to or quoted a session or entry."""
+        gone = listed(ids)
+        for table in ("checkpoints", "tallies"):
+            self.writer.execute(f"DELETE FROM {table} WHERE session IN (SELECT value FROM json_each(?))", (gone,))
         self.writer.execute(
             """
             WITH gone AS (SELECT value FROM json_each(?))
@@ -191,6 +194,6 @@ class Activity:
                 SELECT 1 FROM json_each(hits) hit
                 WHERE hit.value ->> 'session' IN gone OR hit.value ->> 'id' IN gone
             )""",
-            (listed(ids),),
+            (gone,),
         )
         scrub(self.writer)
