@@ -24,6 +24,11 @@ def entry_id(day: str, project: str) -> str:
     return digest(f"timeline {day} {project}")
 
 
+def source_mark(id: str) -> str:
+    """The mark that holds the signature of what a day was last written from."""
+    return f"source of {id}"
+
+
 def routine_mark(day: str, project: str) -> str:
     """The mark that holds the time up to which a model found the day not worth a line."""
     return f"routine {entry_id(day, project)}"

@@ -1,0 +1,1 @@
+"""Filling the vault from history: harvest candidate topics, curate them, stop at a plan, and only then write."""

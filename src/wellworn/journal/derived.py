@@ -1,0 +1,38 @@
+"""Erasing the text that a model drew from conversations which have since been forgotten or paused."""
+
+import os
+
+from wellworn.base.activity import Activity
+from wellworn.base.database import column, listed, rows
+from wellworn.base.home import Home
+from wellworn.journal.timeline import source_mark
+from wellworn.recall.index import read_index, write_index
+from wellworn.recall.upkeep import Upkeep, purge
+from wellworn.vault.store import Vault
+
+
+def forget_derived(home: Home) -> int:
+    """Timeline days go, to be written again from what is left; so do backfill's topics. Returns how many days."""
+    db, activity = read_index(home), Activity(home)
+    gone = {*column(db, "SELECT name FROM forgotten"), *activity.paused()}
+    if not gone:
+        return 0
+    if os.path.isdir(home.path("backfill")):
+        from wellworn.journal.backfill.erasure import forget_topics
+
+        forget_topics(home, gone)
+    query = """
+        SELECT id, path FROM notes WHERE type = 'timeline' AND EXISTS (
+            SELECT 1 FROM json_each(properties, '$.evidence') WHERE value IN (SELECT value FROM json_each(?))
+        )"""
+    days = rows(db, query, (listed(gone),))
+    if days:
+        with (vault := Vault(home)).changing("Forget days of the timeline"):
+            for _, path in days:
+                vault.remove(path)
+        Upkeep(home).written([path for _, path in days])
+        purge(write_index(home))
+        for id, _ in days:
+            activity.mark(source_mark(id), None)
+        activity.erase(id for id, _ in days)
+    return len(days)
