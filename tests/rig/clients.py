@@ -124,6 +124,8 @@ class Codex(Client):
         self.config.write_text(f"""\
 model_provider = "scripted"
 check_for_update_on_startup = false
+# A script calls tools at once, while Codex would start the turn without a server that is slow.
+mcp_optional_startup_grace_ms = 30000
 
 [model_providers.scripted]
 name = "scripted"
