@@ -3,13 +3,16 @@
 import difflib
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 
 from wellworn.base.errors import WellwornError
 from wellworn.base.files import write_atomically
+
+T = TypeVar("T")
 
 
 class Register(msgspec.Struct, forbid_unknown_fields=True):
@@ -34,19 +37,20 @@ class Register(msgspec.Struct, forbid_unknown_fields=True):
 
 def read_settings(path: str, schema: type) -> dict[str, Any]:
     """The file's settings, checked against the annotations of `schema`."""
-    try:
-        written = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except ValueError as error:
-        raise WellwornError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from None
-    return dict(_checked(path, key, value, schema) for key, value in written.items())
+    settings: dict[str, Any] = {}
+    for key, value in _parsed(path, tomllib.loads).items():
+        name, checked = _checked(path, key, value, schema)
+        if name in settings:
+            raise WellwornError(f"{path} sets {name} twice, in different spellings. Keep one.")
+        settings[name] = checked
+    return settings
 
 
 def write_setting(path: str, key: str, value: object, schema: type) -> None:
     """Set one key, or with None remove it, keeping the rest of the file as the user wrote it."""
     import tomlkit
 
-    file = Path(path)
-    document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
+    document = _parsed(path, tomlkit.parse) if Path(path).exists() else tomlkit.document()
     name = setting_name(path, key, schema)
     for spelling in [written for written in document if _normal(written) == name and written != name]:
         del document[spelling]
@@ -54,7 +58,8 @@ def write_setting(path: str, key: str, value: object, schema: type) -> None:
         document.pop(name, None)
     else:
         document[name] = _checked(path, name, value, schema)[1]
-    write_atomically(path, tomlkit.dumps(document).encode())
+    # The file may be a link into the user's dotfiles.
+    write_atomically(Path(path).resolve(), tomlkit.dumps(document).encode())
 
 
 def setting_name(path: str, key: str, schema: type) -> str:
@@ -66,6 +71,13 @@ def setting_name(path: str, key: str, schema: type) -> str:
     raise WellwornError(f"{path}: there is no setting {key!r}. {advice}")
 
 
+def _parsed(path: str, parse: Callable[[str], T]) -> T:
+    try:
+        return parse(Path(path).read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise WellwornError(f"{path} is not valid TOML in UTF-8: {error}. Correct the file.") from None
+
+
 def _normal(key: str) -> str:
     return key.lower().replace("-", "_")
 
@@ -74,7 +86,7 @@ def _checked(path: str, key: str, value: object, schema: type) -> tuple[str, Any
     name = setting_name(path, key, schema)
     wanted = list[Register] if name == "registers" else get_type_hints(schema)[name]
     if isinstance(value, str) and wanted == tuple[str, ...]:
-        value = [value]
+        value = [value] if value else []
     if wanted is int:
         wanted = Annotated[int, msgspec.Meta(ge=0)]
     try:

@@ -14,7 +14,8 @@ _MONTHS = {name[:n]: number for number, name in enumerate(_MONTH_NAMES.split(), 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "few": 3, "four": 4, "five": 5, "six": 6}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
-_SECONDS_IN = {"h": 3600, "d": DAY, "w": 7 * DAY, "m": 30 * DAY, "y": 365 * DAY}
+_SECONDS_IN = {"hour": 3600} | {unit: days * DAY for unit, days in _DAYS_IN.items()}
+_LONGEST = 200 * 365 * DAY
 
 
 def iso(seconds: float) -> str:
@@ -29,21 +30,69 @@ def local_day(seconds: float) -> str:
 def parse_span(written: str, now: float) -> Span:
     """The time that an option such as `--since` names: `30d`, `yesterday`, `2026-03-01`, `1 March 2026`."""
     text = written.strip().lower()
-    if text[:-1].isdecimal() and len(text) < 7 and text[-1] in _SECONDS_IN:
-        moment = now - int(text[:-1]) * _SECONDS_IN[text[-1]]
-        return moment, moment
-    if ":" in text or (text.isdecimal() and len(text) == 8):
-        from datetime import datetime
-
-        try:
-            moment = datetime.fromisoformat(text.upper()).timestamp()
-            return moment, moment if ":" in text else moment + DAY
-        except (ValueError, OverflowError):
-            pass
-    span, rest = find_span(f"in {text}", now)
-    if span and rest in ("", "in"):
+    if (length := parse_length(text)) is not None:
+        return now - length, now - length
+    if span := _moment(text, now) if ":" in text else _whole_days(text, now):
         return span
     raise WellwornError(f"{written!r} is not a date. Write it as 2026-03-01, 1 March 2026, yesterday or 30d.")
+
+
+def parse_due(written: str, now: float) -> float:
+    """As `parse_span`, but counting forward: `7d`, `in 2 weeks`, `tomorrow`, or the next `1 March`."""
+    text = written.strip().lower().removeprefix("in ")
+    if (length := DAY if text == "tomorrow" else parse_length(text)) is not None:
+        return now + length
+    start, end = parse_span(text, now)
+    if end <= now and text.removeprefix("on ") in _WEEKDAYS:
+        return parse_span(text, now + 7 * DAY)[0]
+    if end <= now and _MONTHS.keys() & text.replace(",", " ").split():
+        return parse_span(text, now + 365 * DAY)[0]
+    return start
+
+
+def parse_length(text: str) -> int | None:
+    """The seconds in `30d` or `2 weeks`."""
+    unit = text.lstrip("0123456789")
+    count, unit = text[: len(text) - len(unit)], unit.strip()
+    for name, seconds in _SECONDS_IN.items():
+        if 0 < len(count) < 7 and unit in (name[0], name, f"{name}s"):
+            return min(int(count) * seconds, _LONGEST)
+    return None
+
+
+def _whole_days(text: str, now: float) -> Span | None:
+    numbers = text.replace("/", "-").replace(".", "-").split("-")
+    if text.isdecimal() and len(text) == 8:
+        text = f"{text[:4]}-{text[4:6]}-{text[6:]}"
+    elif len(numbers) == 2 and _year(numbers[0]) and (month := _number(numbers[1], 1, 12)):
+        text = f"{_MONTH_NAMES.split()[month - 1]} {numbers[0]}"
+    elif len(numbers) == 3 and _year(numbers[2]):
+        first, second, year = numbers
+        # With dots the day comes first. Otherwise the order is a guess, unless only one order is a date.
+        if "." in text or first == second or _number(first, 13, 31):
+            text = f"{year}-{second}-{first}"
+        elif _number(second, 13, 31):
+            text = f"{year}-{first}-{second}"
+    span, rest = find_span(f"on {text}" if text in _WEEKDAYS else f"in {text}", now)
+    return span if rest.removeprefix("in").strip(" ,") in ("", *_WEEKDAYS) else None
+
+
+def _moment(text: str, now: float) -> Span | None:
+    """ISO 8601, or any spelling of a day followed by a time."""
+    from contextlib import suppress
+    from datetime import datetime
+
+    hour, _, rest = text.partition(":")
+    day, _, hour = hour.rpartition(" ")
+    if span := _whole_days(day.removesuffix(" at").rstrip(","), now):
+        if rest.endswith(("am", "pm")) and _number(hour, 1, 12):
+            hour, rest = str(int(hour) % 12 + 12 * rest.endswith("pm")), rest[:-2]
+        text = f"{local_day(span[0])}T{hour:0>2}:{rest.replace('utc', 'z').replace(' ', '')}"
+    with suppress(ValueError):
+        if _year(text[:4]):
+            moment = datetime.fromisoformat(text.upper()).timestamp()
+            return moment, moment
+    return None
 
 
 def find_span(text: str, now: float) -> tuple[Span | None, str]:

@@ -10,6 +10,7 @@ from wellworn.base.config_file import setting_name, write_setting
 from wellworn.base.home import Home
 from wellworn.cli import output
 from wellworn.cli.options import with_json
+from wellworn.models.choice import all_chosen
 
 
 @click.command()
@@ -29,7 +30,10 @@ def config(key: str | None, values: tuple[str, ...], unset: bool, as_json: bool)
     names = [setting_name(path, key, Config)] if key else list(Config.__annotations__)
     if key and (values or unset):
         Home().folder()
-        write_setting(path, key, None if unset else _value(values, getattr(Config, names[0])), Config)
+        value = None if unset else _value(values, getattr(Config, names[0]))
+        if value and names[0] in ("model", "job_models"):
+            all_chosen(Config(**{names[0]: value}))
+        write_setting(path, key, value, Config)
     current = Home().config
     settings = {name: getattr(current, name) for name in names}
     if as_json:

@@ -101,6 +101,8 @@ def add(memory: Memory, as_json: bool, **properties: Any) -> None:
 def revise(memory: Memory, id: str, accept: bool, share: bool, as_json: bool, **changes: Any) -> None:
     """Change an entry. The whole new body is read from standard input; with none, the body stays.
 
+    Tags, cues and other lists are added to, or with --allow-removal replaced.
+
     \b
     wellworn revise 9b41 --why "altool is gone" < signing.md
     wellworn revise 9b41 --why "Still true"

@@ -15,6 +15,7 @@ from apsw import Connection
 from msgspec import structs
 
 from wellworn.archive.projects import folders_of, listed_projects
+from wellworn.base.activity import Activity
 from wellworn.base.database import column, rows
 from wellworn.base.dates import DAY
 from wellworn.base.errors import WellwornError
@@ -49,58 +50,77 @@ _EVERYDAY = (
     "nl open printf ps pwd rg rm sed sleep sort stat tail tee test touch tr tree true uniq wc which xargs"
 )
 _PLAIN_COMMAND = re.compile(r"[a-z.][\w./-]*(?: [\w./:=@-]+){0,5}")
+# Of a project's profiles, the one to refresh comes last.
+_PROFILES = """
+    SELECT projects ->> 0, path FROM notes WHERE type = 'profile' AND owner ISNULL AND projects != '[]'
+    ORDER BY instr(text, '<!-- generated') > 0, state = 'active', path DESC"""
+_ACTIVE = """
+    SELECT DISTINCT project FROM sessions
+    WHERE project NOT NULL AND ended > ? AND no IN (SELECT session FROM messages WHERE no > ?)"""
+# A session that came from another machine has no transcript.
+_WORKED_ON_HERE = """
+    SELECT EXISTS (SELECT 1 FROM sessions WHERE project = ?1 AND transcript NOT NULL)
+        OR EXISTS (SELECT 1 FROM forgotten WHERE name LIKE 'project:%/' || ?1)"""
 
 
 def refresh_profiles(home: Home, everywhere: bool = False, after_message: int = 0) -> int:
     """Of the projects with messages after that one, or of all. Returns how many profiles changed."""
-    db, vault = read_index(home), Vault(home)
-    query = """
-        SELECT projects ->> 0, path FROM notes
-        WHERE type = 'profile' AND owner ISNULL AND projects != '[]' ORDER BY no DESC"""
-    existing = dict(db.execute(query))
-    query = """
-        SELECT DISTINCT project FROM sessions WHERE project NOT NULL AND ended > ?
-            AND no IN (SELECT session FROM messages WHERE no > ?)"""
-    projects = set(column(db, query, (home.now() - ACTIVE_FOR, after_message)))
+    db, vault, activity = read_index(home), Vault(home), Activity(home)
+    existing, folders = dict(db.execute(_PROFILES)), folders_of(db)
+    projects = set(column(db, _ACTIVE, (home.now() - ACTIVE_FOR, after_message)))
     projects |= existing.keys() if everywhere else set()
-    folders, changes = folders_of(db), list[tuple[Entry | None, Entry]]()
+    changes = list[tuple[Entry | None, Entry, str]]()
     for project in sorted(projects - listed_projects(db, home.config.exclude)):
+        if not db.execute(_WORKED_ON_HERE, (project,)).get:
+            continue
         with suppress(OSError, WellwornError):  # a file that cannot be read is reported with the others
             before = vault.read(existing[project]) if project in existing else None
-            is_known = column(db, "SELECT 1 FROM sessions WHERE project = ? LIMIT 1", (project,))
-            was_forgotten = column(db, "SELECT 1 FROM forgotten WHERE name LIKE 'project:%/' || ?", (project,))
-            if not (is_known or was_forgotten):
-                continue  # another machine's
             entry = before or Entry(id=digest(f"profile {project}"), type="profile", title=project, projects=[project])
-            body = _merged(entry.body, _facts(db, project, folders.get(project)))
-            after = vault.cleaned([structs.replace(entry, body=body)])[0][0]
-            if after.body != entry.body:
-                changes.append((before, after))
+            body = with_facts(entry.body, _facts(db, project, folders.get(project)))
+            after, mark = vault.cleaned([structs.replace(entry, body=body)])[0][0], f"profile {digest(project)}"
+            # With nothing new here, another machine's facts stand, or the two would take turns for ever.
+            if facts_in(entry.body) and activity.marked(mark) == digest(after.body):
+                continue
+            if after.body == entry.body:
+                activity.mark(mark, digest(after.body))
+            else:
+                changes.append((before, after, mark))
     if changes:
         paths = []
         with vault.changing("Refresh project profiles"):
-            for before, after in changes:
+            for before, after, mark in changes:
                 with suppress(WellwornError):  # it was edited just now, or holds a secret
-                    if before and not after.body:
-                        vault.remove(before.path)
-                    else:
-                        after = vault.update(before, after) if before else vault.create(with_defaults(after))
-                    paths.append(after.path)
+                    paths.append(_write(vault, before, after))
+                    activity.mark(mark, digest(after.body))
         Upkeep(home).written(paths)
     return len(changes)
 
 
-def _merged(body: str, facts: dict[str, str]) -> str:
+def _write(vault: Vault, before: Entry | None, after: Entry) -> str:
+    if before and not after.body:
+        vault.remove(before.path)
+        return before.path
+    return (vault.update(before, after) if before else vault.create(with_defaults(after))).path
+
+
+def _last_written(profile: Entry) -> tuple[str, str]:
+    return f"profile {profile.id}", digest(profile.body)
+
+
+def facts_in(body: str) -> dict[str, str]:
+    """The generated facts that nobody has reworded."""
+    block = _BLOCK.search(body)
+    lines = [line for line in block["lines"].splitlines() if _sum(line) in block["sums"]] if block else []
+    return {name: value for name, _, value in (line.removeprefix("- ").partition(": ") for line in lines)}
+
+
+def with_facts(body: str, facts: dict[str, str]) -> str:
     block = _BLOCK.search(body)
     written = [line for line in block["lines"].splitlines() if _sum(line) not in block["sums"]] if block else []
     outside = _BLOCK.sub("", body)
-    lines = [f"- {name}: {value}" for name, value in facts.items() if value]
     # A fact that someone has reworded stays as they put it.
-    lines = [
-        line
-        for line in lines
-        if not any(other.startswith(line.partition(":")[0]) for other in written + outside.splitlines())
-    ]
+    reworded = {line.partition(":")[0] for line in written + outside.splitlines()}
+    lines = [f"- {name}: {value}" for name, value in facts.items() if value and f"- {name}" not in reworded]
     fresh = "\n".join(
         [f"<!-- generated {' '.join(map(_sum, lines))} -->", *lines, "<!-- /generated -->"] * bool(lines) + written
     )

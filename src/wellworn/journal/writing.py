@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -10,8 +9,10 @@ from msgspec import structs
 
 from wellworn.archive.projects import folders_of, project_named
 from wellworn.base.activity import read_mark
-from wellworn.base.dates import parse_span
+from wellworn.base.database import column
+from wellworn.base.dates import parse_due
 from wellworn.base.errors import NotFoundError, WellwornError
+from wellworn.base.private import without_private
 from wellworn.base.repository import find_root
 from wellworn.base.text import one_line
 from wellworn.recall import lookup
@@ -21,9 +22,15 @@ from wellworn.recall.neighbours import closest_entries
 from wellworn.recall.scope import Scope
 from wellworn.recall.upkeep import Upkeep, purge
 from wellworn.vault import checks, front_matter
-from wellworn.vault.entry import Entry, with_defaults
+from wellworn.vault.entry import Entry, check_size, with_defaults
 from wellworn.vault.evidence import checksums
-from wellworn.vault.store import Vault
+from wellworn.vault.layout import FORGET_MESSAGE
+from wellworn.vault.store import Vault, read_figure
+
+_NOT_SETTABLE = {"path", "version", "checksums"}
+_LISTS = {name for name, default in structs.asdict(Entry(title="")).items() if isinstance(default, list)}
+_REMARKS = {"annotations", "folded"}
+_WITH_ID = "SELECT 1 FROM notes WHERE id = ?"
 
 
 class CloseEntriesError(WellwornError):
@@ -55,6 +62,7 @@ class Writing:
             if entry.owner and not replaced.owner:
                 raise WellwornError(f"{replaced.title!r} is shared, so only a shared entry can supersede it.")
             entry.supersedes = replaced.id
+        entry.checksums = self._checksums(entry)
         checks.check_entry(entry)
         is_topic = entry.type in ("note", "post") and not (new or entry.supersedes)
         if is_topic and (closest := closest_entries(self._scope, entry.title, entry.tags, entry.body)):
@@ -75,7 +83,7 @@ class Writing:
         figures: Sequence[str] = (),
         may_extend: bool = False,
     ) -> Entry:
-        """`why` is the reason for the revision, and goes into the history."""
+        """`why` goes into the history. Lists, such as tags, are added to; with `allow_removal`, replaced."""
         if not why.strip():
             raise WellwornError("A revision needs its reason (--why).")
         with self._changing(one_line(why)) as touched:
@@ -84,9 +92,12 @@ class Writing:
                 raise checks.OutdatedReadError(before)
             after = self._changed(before, changes)
             if after.body != before.body:
+                after = self._vault.cleaned([after])[0][0]
                 self._check_body(before, after.body, allow_removal, may_extend, is_pinned=bool(version))
-            if not allow_removal and (dropped := _dropped_items(before, after)):
-                raise checks.LostMaterialError(before, dropped)
+            if not allow_removal:
+                after = _with_earlier_items(before, after)
+            if changes.get("evidence") is not None:
+                after.checksums = self._checksums(after)
             if _passes(before):
                 checks.check_entry(after)
             after.body = self._with_figures(after.body, figures)
@@ -105,7 +116,7 @@ class Writing:
 
     def forget(self, id: str) -> Entry:
         """The vault's git history keeps the old text; nothing else does."""
-        with self._changing("Forget an entry") as touched:
+        with self._changing(FORGET_MESSAGE) as touched:
             touched.append(entry := self._own(id))
             self._vault.remove(entry.path)
         purge(write_index(self._home))
@@ -131,39 +142,49 @@ class Writing:
             raise NotFoundError(f"{hit.title!r} has just been removed from the vault.") from None
         if self._viewer.guest and entry.owner != self._viewer.agent:
             raise WellwornError(f"{entry.title!r} is not {self._viewer.agent}'s own, so it cannot be changed.")
-        return entry
+        # A copy of a file goes by the id that the index gave it, not by its original's.
+        return structs.replace(entry, id=id)
 
     def _changed(self, entry: Entry, changes: Mapping[str, Any]) -> Entry:
         given = {name: value for name, value in changes.items() if value is not None}
-        if unknown := given.keys() - set(Entry.__struct_fields__):
-            raise WellwornError(f"An entry has no property {min(unknown)!r}.")
-        for name, value in given.items():
-            if isinstance(getattr(entry, name), list):
-                given[name] = [
-                    one_line(item) for item in ([value] if isinstance(value, str) else value) if item.strip()
-                ]
+        if unknown := given.keys() - (set(Entry.__struct_fields__) - _NOT_SETTABLE):
+            raise WellwornError(f"An entry has no property {min(unknown)!r} that can be set.")
         if isinstance(given.get("due"), str):
-            given["due"] = _due(given["due"], self._home.now())
+            given["due"] = parse_due(given["due"], self._home.now())
+        if self._viewer.guest and given.keys() & _REMARKS:
+            raise WellwornError("Only the memory's owner can annotate an entry.")
+        given = {name: _tidied(name, value) for name, value in given.items()}
         try:
             changed = msgspec.convert(structs.asdict(entry) | given, Entry)
         except msgspec.ValidationError as error:
             raise WellwornError(f"The entry is not valid: {error}.") from None
         changed.title, changed.why = one_line(changed.title), changed.why.strip()
-        if self._viewer.guest and changed.owner != entry.owner:
-            raise WellwornError("Only the memory's owner can share a guest's entry.")
+        changed.owner = changed.owner.casefold()
+        self._check_identity(entry, changed)
         if "body" in given:
             changed.body = _body(changed.body)
         if "tags" in given:
             changed.tags = ["-".join(tag.lstrip("#").split()) for tag in changed.tags]
         if "projects" in given:
             changed.projects = [project_named(self._scope.db, project) for project in changed.projects]
-        if "evidence" in given and not self._viewer.guest:
-            changed.checksums = checksums(changed.evidence, self._evidence_folders(changed))
         return changed
 
-    def _evidence_folders(self, entry: Entry) -> list[str]:
+    def _check_identity(self, before: Entry, after: Entry) -> None:
+        """No one takes another entry's id, writes in another agent's name, or makes a shared entry their own."""
+        if after.id != before.id and (before.id or column(self._scope.db, _WITH_ID, (after.id,))):
+            raise WellwornError(f"The id {after.id!r} cannot be given to this entry.")
+        if after.owner == before.owner or self._viewer.keeper:
+            return
+        if after.owner and (before.id or after.owner != self._viewer.agent):
+            raise WellwornError("An entry can be private only to the agent that adds it (--private).")
+        if self._viewer.guest and not after.owner:
+            raise WellwornError("Only the memory's owner can share a guest's entry.")
+
+    def _checksums(self, entry: Entry) -> list[str]:
+        if self._viewer.guest or not entry.evidence:
+            return []
         known, here = folders_of(self._scope.db), self._viewer.folder
-        return list(filter(None, [*map(known.get, entry.projects), here, find_root(here)]))
+        return checksums(entry.evidence, list(filter(None, [*map(known.get, entry.projects), here, find_root(here)])))
 
     def _check_body(self, before: Entry, body: str, allow_removal: bool, may_extend: bool, is_pinned: bool) -> None:
         last_read = self._scope.activity.marked(read_mark(self._viewer.agent, before.id), before.version)
@@ -177,26 +198,35 @@ class Writing:
     def _with_figures(self, body: str, figures: Sequence[str]) -> str:
         if figures and self._viewer.guest:
             raise WellwornError("A guest cannot attach files from this machine.")
-        embeds = [self._vault.attach(figure, Path(figure).expanduser().read_bytes()) for figure in figures]
-        return "\n\n".join(filter(None, [body, *embeds]))
+        embeds = [self._vault.attach(figure, read_figure(figure)) for figure in figures]
+        return "\n\n".join(filter(None, [body, *(embed for embed in embeds if embed not in body)]))
 
 
 def _body(text: str) -> str:
+    check_size(text)
     body = text.removeprefix("\ufeff").replace("\r\n", "\n").strip("\n").rstrip()
     # Someone has piped back a whole file of ours.
     properties, rest = front_matter.split(body + "\n")
     return rest if {"id", "type"} <= front_matter.read(properties).keys() else body
 
 
-def _due(written: str, now: float) -> float:
-    """A length of time, such as `7d`, counts forward here."""
-    start, end = parse_span(written, now)
-    return 2 * now - start if start == end and ":" not in written else start
+def _tidied(name: str, value: object) -> object:
+    """Private text goes first, so that what is checked is what will be kept."""
+
+    def public(text: str) -> str:
+        return without_private(text.encode(errors="replace").decode())
+
+    items = [value] if isinstance(value, str) else value
+    if name in _LISTS and isinstance(items, list | tuple) and all(isinstance(item, str) for item in items):
+        return list(filter(None, map(str.strip if name in _REMARKS else one_line, map(public, items))))
+    return public(value) if isinstance(value, str) else value
 
 
-def _dropped_items(before: Entry, after: Entry) -> list[str]:
-    fields = ("rejected", "evidence", "guard", "cues")
-    return [f"{name}: {item}" for name in fields for item in getattr(before, name) if item not in getattr(after, name)]
+def _with_earlier_items(before: Entry, after: Entry) -> Entry:
+    for name in _LISTS - _REMARKS:
+        items = getattr(before, name)
+        setattr(after, name, items + [item for item in getattr(after, name) if item not in items])
+    return after
 
 
 def _passes(entry: Entry) -> bool:

@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 
 from wellworn.base.dates import iso, parse_span
 from wellworn.base.errors import WellwornError
+from wellworn.base.text import size
 from wellworn.vault import front_matter
 from wellworn.vault.layout import CERTAINTIES, LIFETIMES, TYPES, substrate_of
 
@@ -52,6 +53,8 @@ class Entry(Struct, kw_only=True):
     due: float | None = None
     outcome: str = ""  # of a prediction: true or false
     lesson: str = ""
+    annotations: list[str] = []  # the user's remarks, each after its time, that the body does not have yet
+    folded: list[str] = []  # those that it has
     created: float = 0
     updated: float = 0
     body: str = ""
@@ -76,6 +79,11 @@ def read_text(path: str | Path) -> str:
         return Path(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise WellwornError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def check_size(text: str) -> None:
+    if size(text) > LARGEST_ENTRY:
+        raise WellwornError(f"The entry is larger than {LARGEST_ENTRY >> 20} MB. Split it by topic.")
 
 
 def parse(text: str, path: Path, name: str) -> Entry:
@@ -112,9 +120,11 @@ def render(entry: Entry, before: Entry | None = None, text_before: str = "") -> 
     written = front_matter.read(properties)
     changes: dict[str, object] = {}
     for field, value in structs.asdict(entry).items():
-        pinned = field in ("id", "created") and field not in written
+        pinned = written.get("id") != value if field == "id" else field == "created" and field not in written
         if field not in _DERIVED and (before is None or pinned or value != getattr(before, field)):
             changes[field] = _local_time(value) if field in _TIMES else value
+            if not value and field in _OTHER_SPELLINGS:
+                changes[_OTHER_SPELLINGS[field]] = None
     return front_matter.join(properties, changes, entry.body)
 
 
@@ -135,17 +145,24 @@ def _local_time(seconds: float | None) -> str | None:
 
 def _convert(field: str, value: front_matter.Value, default: object) -> object:
     text = ", ".join(value) if isinstance(value, list) else value.strip()
-    if field == "tags":
-        return [tag.lstrip("#") for tag in (value if isinstance(value, list) else re.findall(r"[^\s,]+", text))]
     if isinstance(default, list):
-        one_each = field in ("aliases", "projects", "evidence")
-        items = value if isinstance(value, list) else text.split(",") if one_each else [text]
-        return [item.strip() for item in items if item.strip()]
+        return _items(field, value)
     with suppress(ValueError, WellwornError):
         if field in _TIMES:
             return parse_span(text, datetime.now().timestamp())[0]
         if field == "confidence":
             share = float(text.rstrip("% ").replace(",", ".")) / (100 if text.endswith("%") else 1)
             return min(max(share, 0), 1) if math.isfinite(share) else None
-        return text.casefold() if field in ("type", "lifetime", "certainty", "owner", "status", "outcome") else text
+        if field == "outcome":
+            return {"yes": "true", "no": "false"}.get(text.casefold(), text.casefold())
+        return text.casefold() if field in ("type", "lifetime", "certainty", "owner", "status") else text
     return default
+
+
+def _items(field: str, value: front_matter.Value) -> list[str]:
+    """A list may be written on one line, where its items cannot hold the separator themselves."""
+    separator = {"tags": r"[\s,;]", "projects": "[,;]", "aliases": ",", "evidence": ","}.get(field)
+    items = value if isinstance(value, list) else re.split(separator, value) if separator else [value]
+    # Obsidian writes a tag after a hash, and a project that has a page as a link.
+    markup = "#[] " if field in ("tags", "projects") else None
+    return [bare for item in items if (bare := item.strip(markup))]

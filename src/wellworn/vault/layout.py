@@ -32,6 +32,9 @@ CERTAINTIES = ("consensus", "observed", "inferred", "speculative", "contrarian")
 SUBSTRATES = ("fact", "episodic", "interior")
 INTERIOR_TYPES = ("hypothesis", "prediction", "reflection")
 FIGURES = "figures"
+CONFLICT_FLAG = "> [!warning] Sync conflict"
+# Sync tells a forgetting from a deletion by this commit message.
+FORGET_MESSAGE = "Forget an entry"
 
 
 def substrate_of(type: str, certainty: str) -> str:

@@ -15,12 +15,12 @@ from wellworn.base.files import write_atomically
 from wellworn.base.home import Home
 from wellworn.base.private import without_private
 from wellworn.base.secrets import redact
-from wellworn.vault.entry import LARGEST_ENTRY, Entry, digest, file_name, parse, read_text, render
+from wellworn.vault.entry import Entry, check_size, digest, file_name, parse, read_text, render
 from wellworn.vault.git import Git, GitError
 from wellworn.vault.layout import FIGURES, TYPES
 
 FORMAT = 1
-_FORMAT_FILE = ".wellworn/format"
+FORMAT_FILE = ".wellworn/format"
 _TEXTS = (".md", ".svg", ".json", ".canvas", ".base")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _LARGEST_FIGURE = 10 << 20
@@ -31,7 +31,7 @@ class Vault:
         self.home, self.folder = home, Path(home.path("vault"))
         self.git = Git(self.folder)
         self._written: list[Path] = []
-        marker = self.folder / _FORMAT_FILE
+        marker = self.folder / FORMAT_FILE
         if marker.exists() and (version := read_text(marker).strip()) != str(FORMAT):
             raise WellwornError(
                 f"{self.folder} was written by a newer Wellworn (format {version}; this one reads {FORMAT}) "
@@ -65,8 +65,8 @@ class Vault:
         """Hold the vault's lock, and commit what was written meanwhile."""
         with Lock(self.home, "vault"):
             self.home.folder("vault", ".wellworn")
-            if not (self.folder / _FORMAT_FILE).exists():
-                self.write_file(self.folder / _FORMAT_FILE, f"{FORMAT}\n".encode())
+            if not (self.folder / FORMAT_FILE).exists():
+                self.write_file(self.folder / FORMAT_FILE, f"{FORMAT}\n".encode())
             try:
                 yield
             finally:
@@ -119,32 +119,35 @@ class Vault:
         self._written.append(path)
 
     def commit_hand_edits(self) -> None:
-        with self.changing("Keep edits made by hand"):
-            try:
+        try:
+            with self.changing("Keep edits made by hand"):
                 self.git.prepare()
                 self._written += [self.folder / name for name in self.git.changed() if _is_kept(name)]
-            except GitError as error:
-                Activity(self.home).report("vault history", str(error))
+        except GitError as error:
+            self._commit_later(error)
 
     def _write_entry(self, path: Path, text: str) -> Entry:
-        if len(content := text.encode(errors="replace")) > LARGEST_ENTRY:
-            raise WellwornError(f"The entry is larger than {LARGEST_ENTRY >> 20} MB. Split it by topic.")
-        self.write_file(path, content)
+        check_size(text)
+        self.write_file(path, text.encode(errors="replace"))
         return self.read(path)
 
     def _commit(self, names: list[str], message: str) -> None:
-        """The files are the truth, so a failure here is reported, and the next commit makes up for it."""
+        """The files are the truth, so a failure here is reported, and the next sweep makes up for it."""
         texts = [f"{name}\n{self._text_of(name)}" for name in names]
         message, *found = (each.text for each in redact([without_private(message), *texts], self.home))
         clean = [name for name, text, after in zip(names, texts, found, strict=True) if without_private(after) == text]
-        problem = None
         try:
             if clean:
                 self.git.prepare()
                 self.git.commit(clean, message)
+            Activity(self.home).report("vault history", None)
         except GitError as error:
-            problem = f"The vault's latest changes are saved but not committed. {error}"
-        Activity(self.home).report("vault history", problem)
+            self._commit_later(error)
+
+    def _commit_later(self, error: GitError) -> None:
+        activity = Activity(self.home)
+        activity.report("vault history", f"The vault's latest changes are saved but not committed. {error}")
+        activity.mark("vault edited", 1)
 
     def _text_of(self, name: str) -> str:
         path = self.folder / name
@@ -153,9 +156,18 @@ class Vault:
         return path.read_bytes().replace(b"\0", b"").decode(errors="replace")
 
 
+def read_figure(path: str) -> bytes:
+    """Only so much as shows whether it is too large."""
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise WellwornError(f"The figure {path} is not a file. Give the path of an SVG or PNG.")
+    with file.open("rb") as opened:
+        return opened.read(_LARGEST_FIGURE + 1)
+
+
 def _is_kept(name: str) -> bool:
     hidden = any(part.startswith(".") for part in name.split("/"))
-    return name == _FORMAT_FILE or (
+    return name == FORMAT_FILE or (
         name.lower().endswith(_TEXTS + _PICTURES) and (not hidden or name.startswith(".wellworn/"))
     )
 
