@@ -5,6 +5,7 @@ LoCoMo: Maharana et al., CC BY-NC 4.0. LongMemEval: Wu et al., MIT. The coding c
 
 import json
 import lzma
+import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from scratch import cases, living_in, sample_home, write_conversation
 
 from wellworn import Memory
 from wellworn.base.dates import iso
+from wellworn.base.terms import terms
 
 
 @dataclass
@@ -42,6 +44,20 @@ def coding(data: Path, work: Path) -> Iterator[Question]:
     memory = coding_memory(data, work)
     for case in cases(data, "questions"):
         yield Question(memory, case["question"], case["style"], set(case["sessions"]))
+
+
+def known_items(data: Path, work: Path) -> Iterator[Question]:
+    """A few words copied from a message of any kind, as when someone pastes part of a command or an error."""
+    memory, chance = coding_memory(data, work), random.Random(0)
+    query = "SELECT id, kind, text FROM messages JOIN sessions ON sessions.no = session WHERE kind != 'harness'"
+    messages = memory.reading(lambda scope: scope.db.execute(query).fetchall())
+    for _, kind, text in chance.sample(messages, 400):
+        words = text[:600].split(" ")
+        start = chance.randrange(max(len(words) - 4, 1))
+        quoted = " ".join(words[start : start + chance.randint(3, 6)])
+        sessions = {session for session, _, other in messages if quoted in other}
+        if len(sessions) == 1 and len(terms(quoted)) > 2:
+            yield Question(memory, quoted, kind, sessions)
 
 
 def locomo(data: Path, work: Path) -> Iterator[Question]:
@@ -82,4 +98,4 @@ def longmemeval(data: Path, work: Path) -> Iterator[Question]:
             yield Question(memory, case["question"], case["question_type"], right)
 
 
-SETS = {"coding": coding, "locomo": locomo, "longmemeval": longmemeval}
+SETS = {"coding": coding, "known items": known_items, "locomo": locomo, "longmemeval": longmemeval}

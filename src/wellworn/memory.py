@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from contextlib import closing, suppress
+from itertools import islice
 
 import apsw
 
@@ -80,8 +81,8 @@ class Memory:
 
         def run(scope: Scope) -> list[Hit]:
             parsed = Query(apply_filters(scope, **filters).db, query, self._clock(), mend_typos=True)
-            meaning = None if keyword else embedding.meaning_of(scope.home, scope.db, parsed.text)
-            return search(scope, parsed, limit, per_session, meaning, cross_project_boost)
+            meaning = None if keyword else embedding.meaning_of(scope.home, scope.db, parsed)
+            return search(scope, parsed, limit, per_session, meaning, cross_project_boost, file)
 
         return self.reading(run, embed=not keyword) if limit > 0 else []
 
@@ -124,6 +125,19 @@ class Memory:
 
         return self.reading(run)
 
+    def fix(self, error: str, limit: int = 3) -> list[Hit]:
+        """Where an error was met before. A mined fix has the commands and edits in `details["fix"]`."""
+        from wellworn.recall.fingerprint import telling_lines
+        from wellworn.recall.fixes import known_fixes
+
+        return self.reading(lambda scope: list(islice(known_fixes(scope, telling_lines(error)), limit)))
+
+    def recurring_errors(self, limit: int = 10) -> list[dict[str, Any]]:
+        """Errors met in several conversations that have no failure entry."""
+        from wellworn.recall.fixes import recurring
+
+        return self.reading(lambda scope: recurring(scope, limit))
+
     def add(
         self,
         type: str,
@@ -164,7 +178,10 @@ class Memory:
         from wellworn.journal.erasure import erase
 
         self._mending(Upkeep(self.home).conversations)
-        return erase(self._scope_for_writing(), id, project, dry_run)
+        report = erase(self._scope_for_writing(), id, project, dry_run)
+        if not dry_run:
+            start_sweep(self.home)  # so that it travels to the other machines
+        return report
 
     def pause(self, session: str) -> str:
         """Forget what is stored of a conversation, and keep the rest of it out. Returns its whole id."""
@@ -172,6 +189,7 @@ class Memory:
 
         session = self.reading(lambda scope: session_to_pause(scope, session))
         pause(self.home, session)
+        start_sweep(self.home)
         return session
 
     def index(
@@ -196,9 +214,9 @@ class Memory:
 
     def guide(self) -> str:
         """What a writer should read first."""
-        from importlib.resources import files
+        from wellworn.journal.prompting import prompt
 
-        return files("wellworn.journal").joinpath("prompts/guide.md").read_text(encoding="utf-8")
+        return prompt("guide")
 
     def reclassify(self) -> int:
         """Apply the config's registers to every stored message. Returns how many changed kind."""
@@ -215,7 +233,13 @@ class Memory:
     def status(self) -> dict[str, Any]:
         with suppress(WellwornError, OSError, apsw.Error):
             Upkeep(self.home, patience_ms=0).entries()
-        return health.status(self.home)
+        report: dict[str, Any] = health.status(self.home) | {"checkpoints": None, "model_calls_today": []}
+        with suppress(WellwornError, OSError, apsw.Error):
+            from wellworn.journal import checkpoints
+            from wellworn.models.ledger import Ledger
+
+            report |= {"checkpoints": checkpoints.counts(self.home), "model_calls_today": Ledger(self.home).today()}
+        return report
 
     def problems(self, thorough: bool = False) -> list[str]:
         return health.problems(self.home, thorough)

@@ -21,7 +21,7 @@ def start_sweep(home: Home) -> None:
             pass
     except BusyError:
         return
-    command = [sys.executable, "-P", "-m", "wellworn", "sweep", "--quiet"]
+    command = [sys.executable, "-EP", "-m", "wellworn", "sweep", "--quiet"]
     environment = {**os.environ, "WELLWORN_HOME": home.root}
     if sys.platform == "linux":
         # Importing subprocess would cost a hook more than all its other work.

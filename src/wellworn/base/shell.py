@@ -16,6 +16,13 @@ _ERROR_MARKS = (
     "Exception: ",
     "command not found",
 )
+_LOOKING_PROGRAMS = (
+    "awk cat cd cut date diff du echo env fd file find grep head jq ls nl od printf ps pwd rg sed sleep sort "
+    "stat tail tee test tr tree true uniq wc which xargs"
+)
+_LOOKING = frozenset(_LOOKING_PROGRAMS.split())
+_GIT_LOOKING = (["status"], ["diff"], ["log"], ["show"], ["branch"], ["grep"], ["rev-parse"], ["ls-files"])
+_CHANGING = ("chmod", "cp", "curl", "export", "gh", "git", "kill", "mkdir", "mv", "open", "rm", "touch")
 _SHELLS = ("sh", "bash", "zsh")
 
 
@@ -57,6 +64,17 @@ def invocations(command: str) -> list[str]:
             if program in _SHELLS and words[1:2] in (["-c"], ["-lc"]):
                 found += invocations(" ".join(words[2:]).strip("'\""))
     return list(dict.fromkeys(found))
+
+
+def is_everyday(part: str, changing: bool = True) -> bool:
+    """Whether a simple command only looks around or, if `changing`, moves files: the same in every project."""
+    program, *arguments = part.split() or [""]
+    is_looking = program in _LOOKING or (program == "git" and arguments[:1] in _GIT_LOOKING)
+    return is_looking or (changing and program in _CHANGING)
+
+
+def hides_exit_code(command: str) -> bool:
+    return "2>&1 |" in command
 
 
 def first_error_line(output: str) -> int | None:

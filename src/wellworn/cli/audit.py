@@ -39,8 +39,28 @@ def audit(memory: Memory, as_json: bool) -> None:
             click.echo(f"  {output.plain(finding['title'] + link)}\n    {output.dim(finding['mend'])}")
         if len(report[name]) > _SHOWN:
             click.echo(output.dim("  See the rest with --json."))
+    _print_rules(report["rules"])
     _print_calibration(report["predictions"])
     return None
+
+
+def _print_rules(rules: list[dict[str, Any]]) -> None:
+    if rules:
+        click.echo("\n" + output.bold(f"Rules and failures ({len(rules)})"))
+        rows = [
+            (
+                r["shown"],
+                r["last_shown"] and output.local_time(r["last_shown"]),
+                r["stopped"],
+                r["came_back"],
+                r["title"],
+            )
+            for r in rules
+        ]
+        output.print_table(("SHOWN", "LAST SHOWN", "STOPPED", "CAME BACK", "RULE"), rows)
+    for rule in rules:
+        if rule["mend"]:
+            click.echo(f"A guard would stop {output.plain(rule['title'])!r}:\n    {output.dim(rule['mend'])}")
 
 
 def _print_calibration(predictions: dict[str, Any]) -> None:

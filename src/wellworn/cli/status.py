@@ -29,6 +29,11 @@ def status(memory: Memory, as_json: bool) -> None:
         "Search": report["search"],
         "Recalls": f"{report['recalls']:,}, of which {report['recalls_opened']:,} opened; about {tokens} added in all",
     }
+    if (checkpoints := report["checkpoints"]) and any(checkpoints.values()):
+        lines["Checkpoints"] = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in checkpoints.items())
+    if ledger := report["model_calls_today"]:
+        calls, failed = (sum(line[name] for line in ledger) for name in ("calls", "failed"))
+        lines["Model"] = f"{plural(calls, 'call')} today, of which {failed} failed"
     if report["secrets_redacted"]:
         lines["Secrets"] = f"{report['secrets_redacted']:,} redacted. See: wellworn secrets"
     for name, line in lines.items():

@@ -17,6 +17,9 @@ _HANDLERS = {
     "Stop": ("lifecycle", "stop"),
     "SessionEnd": ("lifecycle", "end_session"),
     "UserPromptSubmit": ("prompt", "submit_prompt"),
+    "PreToolUse": ("before_tool", "check_call"),
+    "PostToolUse": ("after_tool", "after_call"),
+    "PostToolUseFailure": ("after_tool", "after_failure"),
 }
 
 

@@ -19,7 +19,7 @@ def checkpoint(event: Event) -> Output:
         return None
     checkpoints = Checkpoints(event.home, event.activity, session, transcript)
     if event.payload.get("stop_hook_active"):
-        checkpoints.take_answer(event.text("last_assistant_message"))
+        checkpoints.take_answer(event.text("last_assistant_message"), event.agent)
         return None
     # In a headless run, the answer to a checkpoint would replace the run's result.
     if not checkpoints.is_due(every) or _is_headless(event, transcript) or _is_excluded(event):

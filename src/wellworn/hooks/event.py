@@ -46,6 +46,16 @@ class Event:
         value = self.payload.get(field)
         return value if isinstance(value, str) else ""
 
+    def argument(self, name: str) -> str:
+        """Of the tool call."""
+        arguments = self.payload.get("tool_input")
+        value = arguments.get(name) if isinstance(arguments, dict) else None
+        return value if isinstance(value, str) else ""
+
+    @property
+    def command(self) -> str:
+        return self.argument("command") or self.argument("cmd")
+
     def scope(self) -> Scope:
         from wellworn.recall.index import read_index
         from wellworn.recall.scope import Scope, Viewer

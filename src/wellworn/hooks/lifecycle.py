@@ -35,8 +35,12 @@ def compact(event: Event) -> None:
 
 
 def stop(event: Event) -> Output:
-    start_sweep(event.home)
-    return None
+    from wellworn.hooks.checkpoint import checkpoint
+
+    try:
+        return checkpoint(event)
+    finally:
+        start_sweep(event.home)
 
 
 def end_session(event: Event) -> None:

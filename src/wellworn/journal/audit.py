@@ -9,6 +9,7 @@ from typing import Any
 from wellworn.base.database import column
 from wellworn.base.dates import DAY, iso
 from wellworn.base.terms import terms
+from wellworn.journal.lapses import rule_reports
 from wellworn.journal.profiles import ACTIVE_FOR
 from wellworn.recall import lookup
 from wellworn.recall.scope import Scope
@@ -56,6 +57,7 @@ def audit(scope: Scope) -> dict[str, Any]:
         ],
         "broken_links": list(_broken_links(scope, every)),
         "proposed": [_finding(e, "revise {} --accept --why Agreed") for e in every if e["state"] == "proposed"],
+        "rules": rule_reports(scope, [entry for entry in entries if entry["type"] in ("rule", "failure")]),
         "predictions": calibration([entry for entry in every if entry["type"] == "prediction"]),
     }
 

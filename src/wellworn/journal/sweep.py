@@ -8,6 +8,7 @@ from wellworn.base.activity import Activity
 from wellworn.base.background import claim_sweep_request
 from wellworn.base.database import DAMAGE, Lock
 from wellworn.base.errors import BusyError, WellwornError
+from wellworn.models.request import ModelError
 from wellworn.recall.embedding import embed_all
 from wellworn.recall.health import HOOK_FAILURE
 from wellworn.recall.index import last_message, read_index
@@ -59,13 +60,22 @@ def index_everything(
     }
 
 
-def _index(home: Home) -> None:
-    index_everything(home, (), rebuild=False, embed=False, parallel=False, progress=no_progress)
-
-
 def jobs() -> dict[str, Callable[[Home], object]]:
     """In order. Each decides for itself whether it is due."""
-    return {"index": _index, "embedding": lambda home: embed_all(home, no_progress, in_background=True)}
+    from wellworn.journal import annotations, chronicle, derived, folding, links, reviewer, sync
+
+    return {
+        "index": lambda home: index_everything(home, (), False, False, False, no_progress),
+        "commits": lambda home: Upkeep(home).commits(),
+        "forgetting": derived.forget_derived,
+        "reviewer": reviewer.review_conversations,
+        "timeline": chronicle.write_timeline,
+        "annotations": annotations.fold_annotations,
+        "folding": folding.fold_logs,
+        "links": links.link_entries,
+        "sync": sync.sync_if_due,
+        "embedding": lambda home: embed_all(home, no_progress, in_background=True),
+    }
 
 
 def sweep(home: Home) -> dict[str, str] | None:
@@ -91,7 +101,7 @@ def _run(home: Home, name: str, job: Callable[[Home], object]) -> str | None:
         except DAMAGE:
             repair(home)
             job(home)
-    except BusyError:
+    except (BusyError, ModelError):  # a model reports its own failures
         return None
     except Exception as error:
         cause = error if isinstance(error, WellwornError | OSError) else type(error).__name__

@@ -128,6 +128,7 @@ def _last_words(scope: Scope, session: str) -> Hit | None:
         SELECT max(no) FROM messages WHERE role = 'assistant' AND kind IN ('thought', 'procedural') AND agent ISNULL
             AND session = (
                 SELECT no FROM sessions WHERE project = :here AND parent ISNULL AND title NOT NULL AND {scope.sessions}
+                    AND EXISTS (SELECT 1 FROM messages WHERE session = sessions.no AND role = 'assistant')
                 ORDER BY ended DESC LIMIT 1
             )"""
     if not (message := scope.db.execute(query, scope.parameters | {"here": scope.here}).get):

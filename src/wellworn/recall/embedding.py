@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from wellworn.base.home import Home
     from wellworn.models.embedder import Embedder
     from wellworn.recall.meaning import Meaning
+    from wellworn.recall.query import Query
     from wellworn.recall.upkeep import Progress
 
 _AT_A_SEARCH = 8
@@ -37,12 +38,12 @@ def embedder(home: Home, db: Connection) -> Embedder | None:
         return None
 
 
-def meaning_of(home: Home, db: Connection, text: str) -> Meaning | None:
-    if not (text.strip() and (model := embedder(home, db))):
+def meaning_of(home: Home, db: Connection, query: Query) -> Meaning | None:
+    if not ((query.terms or query.unknown) and (model := embedder(home, db))):
         return None
     from wellworn.recall.meaning import Meaning
 
-    return Meaning(db, model.embed(text))
+    return Meaning(db, model, query)
 
 
 def embed_latest(home: Home, at_most: int = _AT_A_SEARCH) -> None:
@@ -79,6 +80,7 @@ def embed_all(home: Home, progress: Progress, in_background: bool = False) -> in
         for done in range(0, len(waiting), vectors.BATCH):
             progress("Embedding", done, len(waiting))
             vectors.embed_passages(db, model, waiting[done : done + vectors.BATCH], threads=1 if in_background else 4)
+        vectors.update_mean(db)
         related.update(db, model, progress)
         return len(waiting)
     return 0
@@ -123,6 +125,7 @@ def _adopt_model(home: Home, db: Connection) -> Embedder | None:
             # Vectors of two models must never meet.
             drop_sketches(db)
             db.execute("DELETE FROM vectors; DELETE FROM word_vectors; DELETE FROM related")
+            set_value(db, "index_facts", "mean", None)
         set_value(db, "index_facts", "space", space)
         set_value(
             db, "index_facts", "model", jsontext.dumps([home.config.embedding_model, graph, tokenizer, stamp(graph)])

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from math import exp, log
 
-from wellworn.base.terms import terms
 from wellworn.recall import weights
-from wellworn.recall.index import POSITION_BITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,16 +14,14 @@ if TYPE_CHECKING:
     from wellworn.recall.ranker import Candidate, Ranking
 
 
-def gate_signals(ranking: Ranking, candidate: Candidate, text: str) -> dict[str, float]:
+def gate_signals(ranking: Ranking, candidate: Candidate) -> dict[str, float]:
     query, mass = ranking.query, ranking.matches.mass
 
     def distinction(mask: int) -> float:
         """A word that is rare only in this memory counts for little."""
         return sum(term.weight * term.rarity for bit, term in enumerate(query.terms) if mask >> bit & 1)
 
-    heading = ranking.matches.masks.get(candidate.thread, {}).get(candidate.thread << POSITION_BITS, 0)
-    passage = terms(text)
-    pairs = set(pairwise(passage)) & set(pairwise(query.sequence))
+    heading, pairs = candidate.heading, candidate.signals.get("pairs", 0) * (len(query.sequence) - 1)
     every = sum(term.weight * term.rarity for term in query.terms + query.unknown)
     return {
         "own share": mass(candidate.own) / query.mass,
@@ -43,7 +38,7 @@ def gate_signals(ranking: Ranking, candidate: Candidate, text: str) -> dict[str,
         "missed": log(1 + max(every - distinction(candidate.whole), 0)),
         "prompt": log(1 + query.mass),
         "words": log(1 + candidate.near.bit_count()),
-        "pairs": log(1 + len(pairs)),
+        "pairs": log(1 + pairs),
         "size": log(1 + query.size) / 10,
         "bias": 1,
     }
@@ -53,10 +48,10 @@ def chance(fitted: Mapping[str, float], signals: dict[str, float]) -> float:
     return 1 / (1 + exp(-sum(weight * signals[name] for name, weight in fitted.items())))
 
 
-def worth(ranking: Ranking, candidate: Candidate, text: str) -> float:
+def worth(ranking: Ranking, candidate: Candidate) -> float:
     """Above one half, the hook speaks."""
     fitted = weights.NOTE_GATE if candidate.is_note else weights.MESSAGE_GATE
-    return chance(fitted, gate_signals(ranking, candidate, text))
+    return chance(fitted, gate_signals(ranking, candidate))
 
 
 def confidence_signals(query: Query, candidate: Candidate) -> dict[str, float]:

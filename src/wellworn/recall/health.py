@@ -12,6 +12,7 @@ from wellworn.base.errors import WellwornError
 from wellworn.base.files import files_under
 from wellworn.recall import embedding
 from wellworn.recall.index import INDEX
+from wellworn.vault.layout import CONFLICT_FLAG
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,9 +27,11 @@ _REMEDIES = {
     INDEX: "Nothing is lost. Run: wellworn index",
     ACTIVITY: "Run: wellworn index",
 }
+_COMMITS = "SELECT count(*) FROM messages WHERE session IN (SELECT no FROM sessions WHERE host = 'git')"
 _COUNTS = {
-    "sessions": (ARCHIVE, "SELECT count(*) FROM sessions WHERE started NOT NULL"),
-    "messages": (ARCHIVE, "SELECT count(*) FROM messages"),
+    "sessions": (ARCHIVE, "SELECT count(*) FROM sessions WHERE started NOT NULL AND host != 'git'"),
+    "messages": (ARCHIVE, f"SELECT count(*) - ({_COMMITS}) FROM messages"),
+    "commits": (ARCHIVE, _COMMITS),
     "projects": (ARCHIVE, "SELECT count(DISTINCT name) FROM projects"),
     "skipped_lines": (ARCHIVE, "SELECT ifnull(sum(skipped), 0) FROM sources"),
     "secrets_redacted": (ARCHIVE, "SELECT count(*) FROM sightings"),
@@ -109,5 +112,8 @@ def _vault_problems(home: Home) -> list[str]:
         SELECT problem FROM unreadable WHERE source = 'entry' UNION ALL
         SELECT path || ' holds a secret (' || (properties ->> '$.secrets[0]') || '), so it is kept out of git. '
             || 'Take the secret out of the file, and rotate it.'
-        FROM notes WHERE source = 'entry' AND instr(properties, '"secrets":[')"""
-    return column(INDEX.read(home), query)
+        FROM notes WHERE source = 'entry' AND instr(properties, '"secrets":[') UNION ALL
+        SELECT path || ' was changed on two machines and holds both versions. '
+            || 'Keep what is right, and delete the "Sync conflict" box.'
+        FROM notes WHERE source = 'entry' AND instr(char(10) || text, char(10) || ?)"""
+    return column(INDEX.read(home), query, (CONFLICT_FLAG,))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from wellworn.base import jsontext
-from wellworn.base.database import records
+from wellworn.base.database import records, rows
 from wellworn.base.dates import iso
-from wellworn.recall.index import NOTE_TEXT, POSITION
 from wellworn.recall.scope import STATE, Scope
 from wellworn.vault.evidence import changed_files
 
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from apsw import Connection
-
-    from wellworn.recall.ranker import Candidate
 
 
 class Hit:
@@ -59,6 +58,8 @@ def note_hit(scope: Scope, note: int) -> Hit:
     details = jsontext.loads(properties) | {"state": state}
     if changed := changed_files(details.pop("checksums", ())):
         details["changed_since"] = changed
+    if scope.viewer.guest:
+        details["path"] = os.path.basename(details["path"])
     if state == "superseded" and (latest := successor(scope, note)):
         query = "SELECT id, title, properties ->> 'why' AS why FROM notes WHERE no = ?"
         details["superseded_by"] = records(scope.db, query, (latest,))[0]
@@ -77,11 +78,22 @@ def successor(scope: Scope, note: int) -> int | None:
     return latest
 
 
-def passage_text(db: Connection, passage: Candidate) -> str:
-    if not passage.id & POSITION:
-        return str(db.execute("SELECT heading FROM threads WHERE no = ?", (passage.thread,)).get)
-    if passage.is_note:
-        query, row = f"SELECT {NOTE_TEXT} FROM notes WHERE no = ?", passage.thread
-    else:
-        query, row = "SELECT text FROM messages WHERE no = ?", passage.message or 0
-    return str(db.execute(query, (row,)).get or "")[passage.start : passage.stop]
+def conclusion(db: Connection, message: int) -> int:
+    """The last thought of the agent's turn. A turn without one, cut short by the user, carries on in the next."""
+    query = """
+        SELECT later.no, later.role, later.kind FROM messages this JOIN messages later USING (session)
+        WHERE this.no = ? AND later.no > this.no AND later.agent IS this.agent
+            AND later.kind IN ('thought', 'procedural', 'tool_result_embedded')
+        ORDER BY later.no LIMIT 150"""
+    thought = last_words = None
+    turns = 0
+    for no, role, kind in rows(db, query, (message,)):
+        if role == "user":
+            turns += 1
+            if thought or last_words or turns > 2:
+                break
+        elif kind == "procedural":
+            last_words = no
+        else:
+            thought = no
+    return int(thought or last_words or message)

@@ -27,7 +27,8 @@ FIRST_NOTE = 1 << 30
 SAID, INJECTED, NOTED = "said", "injected", "noted"
 
 # What is searched of a note, besides its heading.
-NOTE_TEXT = "concat_ws(char(10), text, properties ->> 'why', properties ->> 'lesson')"
+NOTE_TEXT = """
+    concat_ws(char(10), text, properties ->> 'why', properties ->> 'lesson', properties ->> 'annotations')"""
 
 _POSTINGS = f"""
     USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize="ascii tokenchars '{JOINERS}'")"""
@@ -69,6 +70,7 @@ INDEX = Store(
         CREATE TABLE unembedded (passage INTEGER PRIMARY KEY, time REAL NOT NULL);
         CREATE TABLE vectors (digest INTEGER PRIMARY KEY, vector BLOB NOT NULL);
         CREATE TABLE sketches (no INTEGER PRIMARY KEY AUTOINCREMENT, passages BLOB NOT NULL, bits BLOB NOT NULL);
+        CREATE TABLE centroids (thread INTEGER PRIMARY KEY, vector BLOB NOT NULL);
         CREATE TABLE word_vectors (term TEXT PRIMARY KEY, vector BLOB NOT NULL);
         CREATE TABLE related (term TEXT PRIMARY KEY, others TEXT NOT NULL) WITHOUT ROWID;
         CREATE TABLE index_facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 # What an entry's properties are when its file does not set them.
-_LISTS = ("tags", "aliases", "cues", "projects", "rejected", "evidence", "guard", "paths")
+_LISTS = ("tags", "aliases", "cues", "projects", "rejected", "evidence", "guard", "paths", "annotations", "folded")
 _SINGLES = ("confidence", "why", "supersedes", "owner", "author", "due", "outcome", "lesson")
 _STARTS = "id >= :prefix AND id < :prefix || char(1114111)"
 
@@ -46,6 +46,7 @@ def identify(scope: Scope, given: str) -> tuple[str, str]:
 def sessions(scope: Scope, limit: int) -> list[dict[str, Any]]:
     """Conversations that a person had, latest first: not those of subagents, or with only harness text."""
     condition = f"parent ISNULL AND title NOT NULL AND {scope.sessions}"
+    condition += "" if "host" in scope.parameters else " AND host != 'git'"
     return store.sessions_where(scope.db, condition, scope.parameters, limit)
 
 

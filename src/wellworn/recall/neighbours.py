@@ -16,7 +16,7 @@ _SHARED_WORDS = 0.3
 def closest_entries(scope: Scope, title: str, tags: list[str], body: str) -> list[Hit]:
     scope.narrow(notes=f"type IN ('note', 'post', 'decision', 'failure') AND {STATE} = 'active'")
     query = Query(scope.db, f"{title} {' '.join(tags)} {body}", scope.home.now())
-    leaders = Ranking(NOTED, query, scope, Effort(20_000, 10, 3)).leaders()[:_MOST]
+    leaders = Ranking(NOTED, query, scope, Effort(20_000, 10, 3, 0)).leaders()[:_MOST]
     if not any(candidate.signals["near"] > _SHARED_WORDS for candidate in leaders):
         return []
     return [note_hit(scope, candidate.thread) for candidate in leaders]

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from wellworn.base.database import listed
 from wellworn.base.terms import terms
 from wellworn.base.text import clip, one_line, size
+from wellworn.recall.index import NOTE_TEXT, POSITION, POSITION_BITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Iterable, Iterator, Mapping
+
+    from apsw import Connection
 
 PASSAGE = 800
 _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
@@ -22,6 +26,16 @@ def passages(text: str, length: int = PASSAGE) -> Iterator[tuple[int, int]]:
         yield start, stop
         start = stop
     yield start, len(text)
+
+
+def passage_texts(db: Connection, ids: Iterable[int]) -> dict[int, str]:
+    query = f"""
+        SELECT passages.id, start, stop, CASE
+            WHEN message THEN (SELECT text FROM messages WHERE no = message)
+            WHEN passages.id & {POSITION} THEN (SELECT {NOTE_TEXT} FROM notes WHERE no = passages.id >> {POSITION_BITS})
+            ELSE (SELECT heading FROM threads WHERE no = passages.id >> {POSITION_BITS}) END
+        FROM passages WHERE passages.id IN (SELECT value FROM json_each(?))"""
+    return {id: text[start:stop] for id, start, stop, text in db.execute(query, (listed(ids),)) if text}
 
 
 def best_part(text: str, weights: Mapping[str, float], limit: int) -> str:

@@ -48,6 +48,7 @@ def drop_threads(db: Connection, threads: Iterable[int]) -> None:
             count_passages(db, -db.changes() * (shelf != INJECTED))
         db.execute("DELETE FROM passages WHERE id BETWEEN ? AND ?", ids_of(thread))
         db.execute("DELETE FROM unembedded WHERE passage BETWEEN ? AND ?", ids_of(thread))
+        db.execute("DELETE FROM centroids WHERE thread = ?", (thread,))
         db.execute("DELETE FROM threads WHERE no = ?", (thread,))
 
 
@@ -56,6 +57,7 @@ def drop_sketches(db: Connection) -> None:
     db.execute(
         """
         DELETE FROM sketches;
+        DELETE FROM centroids;
         INSERT OR IGNORE INTO unembedded SELECT id, id FROM passages WHERE digest NOT NULL"""
     )
 

@@ -7,7 +7,8 @@ from wellworn.archive.store import KINDS
 from wellworn.base.database import column
 from wellworn.base.dates import parse_span
 from wellworn.base.errors import WellwornError
-from wellworn.recall import weights
+from wellworn.base.terms import terms
+from wellworn.recall import actions, weights
 from wellworn.recall.gate import chance, confidence_signals
 from wellworn.recall.hit import Hit, message_hit, note_hit, successor
 from wellworn.recall.index import INJECTED, NOTED, POSITION, SAID, matches_archive
@@ -23,8 +24,11 @@ if TYPE_CHECKING:
 
     from wellworn.recall.meaning import Meaning
 
-# What curation is worth, as a share of the best match's coverage: a note outranks the chatter it came from.
-_CURATED = 1.5
+# Added in proportion to the match, so that a note outranks the chatter it came from.
+_CURATED = 4.0
+_RECURRING = 3.0
+# Passages about unrelated things seldom have a cosine above this.
+_RELATED = 0.3
 
 
 def apply_filters(
@@ -55,7 +59,7 @@ def apply_filters(
         scope.narrow("project = :project", notes=mentioned, project=name)
     if kind:
         scope.kinds = [kind]
-        scope.narrow(notes="0")
+        scope.narrow(messages="outcome = 'ok'" if kind == "command" else "1", notes="0")
     if type:
         scope.narrow("0", notes="type = :type", type=type)
     if substrate := _choice("substrate", substrate, SUBSTRATES):
@@ -88,7 +92,8 @@ def rankings(scope: Scope, query: Query, effort: Effort, meaning: Meaning | None
 
 
 def search_effort(scope: Scope, limit: int, per_session: int) -> Effort:
-    return Effort(300_000 if scope.is_narrow else 20_000, max(24, 2 * limit), max(6, 2 * min(per_session, limit)))
+    postings, passages = 300_000 if scope.is_narrow else 20_000, max(5, min(2 * per_session, limit + 4))
+    return Effort(postings, threads=max(30, 2 * limit), passages=passages, closely=max(40, 2 * limit))
 
 
 def search(
@@ -97,12 +102,19 @@ def search(
     limit: int,
     per_session: int,
     meaning: Meaning | None,
-    cross_project_boost: bool,
+    cross_project_boost: bool = False,
+    file: str | None = None,
 ) -> list[Hit]:
     """Best first. A `per_session` of 0 sets no limit."""
-    per_session = per_session or limit
-    if query.span and not (query.terms or query.unknown):
-        return _during(scope, query.span, limit)
+    per_session, wants_commands = per_session or limit, list(scope.kinds) == ["command"]
+    changes = actions.narrow_to_file(scope, file) if file else []
+    has_words = query.terms or query.unknown
+    if file and (not has_words or set(query.sequence) <= set(terms(file))):
+        return [actions.reasoning_around(scope, change) for change in changes[:limit]]
+    if not has_words and wants_commands:
+        return actions.usual_commands(scope, limit)
+    if not has_words:
+        return _during(scope, query.span, limit) if query.span else []
     found = [
         candidate
         for ranking in rankings(scope, query, search_effort(scope, limit, per_session), meaning)
@@ -111,10 +123,12 @@ def search(
     ]
     for candidate in found:
         if candidate.is_note and candidate.kind not in ("document", "profile", "log", "timeline"):
-            candidate.score += _CURATED * weights.KEYWORD["thread"] * candidate.signals["near"] / 2
+            candidate.score += _CURATED * max(candidate.signals["near"], candidate.cosine)
     if cross_project_boost:
         _boost_recurring(scope, found)
     found.sort(key=lambda candidate: -candidate.score)
+    if wants_commands:
+        return actions.working_commands(scope, found, limit)
     hits: dict[str, Hit] = {}
     for candidate in _at_most(found, per_session):
         for hit in _hits(scope, candidate):
@@ -129,8 +143,8 @@ def search(
 
 def _is_relevant(candidate: Candidate) -> bool:
     """Vectors always have a nearest passage, however far off it is."""
-    has_words = candidate.own or candidate.signals["heading"] or candidate.signals["before"]
-    return bool(has_words or candidate.signals.get("meaning", 0) > 0.3)
+    has_words = candidate.own or candidate.heading
+    return bool(has_words or candidate.cosine > _RELATED)
 
 
 def _at_most(candidates: Iterable[Candidate], per_session: int) -> Iterator[Candidate]:
@@ -162,7 +176,7 @@ def _boost_recurring(scope: Scope, candidates: list[Candidate]) -> None:
         if candidate.own:
             sharing = {project for mask, project in seen if mask & candidate.own == candidate.own}
             lift = min(max(len(sharing) - 1, 0), 4) / 4 * candidate.signals["own"]
-            candidate.score += lift * weights.KEYWORD["thread"] / 2
+            candidate.score += lift * _RECURRING
 
 
 def _during(scope: Scope, span: tuple[float, float], limit: int) -> list[Hit]:

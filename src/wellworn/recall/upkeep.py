@@ -123,6 +123,7 @@ class Upkeep:
         return bool(
             message_index.is_behind(db)
             or get_value(db, "archive_facts", "ungrouped")
+            or get_value(db, "archive_facts", "replaced")
             or get_value(db, "archive_facts", "unscrubbed")
             or forgetting.unrecorded(db, Activity(self._home, self._patience_ms).paused())
             or forgetting.condemned_sessions(db)
@@ -158,6 +159,10 @@ class Upkeep:
             from wellworn.archive.ingest import settle_projects
 
             settle_projects(archive)
+        if get_value(archive, "archive_facts", "replaced"):
+            with Transaction(index):
+                message_index.drop_forgotten(index)
+            set_value(archive, "archive_facts", "replaced", None)
         if get_value(archive, "archive_facts", "unscrubbed"):
             with Transaction(index):
                 message_index.drop_forgotten(index)
@@ -199,7 +204,8 @@ def purge(index: Connection) -> None:
             """
             DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages WHERE digest NOT NULL);
             DELETE FROM related;
-            DELETE FROM word_vectors"""
+            DELETE FROM word_vectors WHERE NOT EXISTS (SELECT 1 FROM said('"' || term || '"'))
+                AND NOT EXISTS (SELECT 1 FROM noted('"' || term || '"'))"""
         )
         postings.prune_sketches(index)
     scrub(index)

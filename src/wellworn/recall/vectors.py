@@ -5,15 +5,18 @@ and enough to find the few hundred passages whose vectors are worth reading.
 """
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
 
 import numpy as np
 from apsw import Connection
 
-from wellworn.base.database import Transaction, column, listed
+from wellworn.base.database import Transaction, column, listed, set_value
+from wellworn.base.terms import terms, words
 from wellworn.models.embedder import Embedder, Vectors
-from wellworn.recall.index import NOTE_TEXT, POSITION, POSITION_BITS
+from wellworn.recall.index import POSITION, POSITION_BITS, ids_of
+from wellworn.recall.passages import passage_texts
 
 BATCH = 256
 
@@ -29,6 +32,8 @@ def embed_passages(db: Connection, embedder: Embedder, passages: list[int], thre
     new = {digests[passage]: text for passage, text in texts.items() if digests[passage] not in vectors}
     with ThreadPoolExecutor(min(threads, os.cpu_count() or 1)) as pool:
         vectors |= zip(new, map(quantised, pool.map(embedder.embed, new.values())), strict=True)
+    vocabulary = _new_words(db, texts.values())
+    word_vectors = dict(zip(vocabulary, map(quantised, embedder.embed_words(list(vocabulary.values()))), strict=True))
     with Transaction(db):
         # A passage may have been forgotten, or its place taken by another, while the model ran.
         current = [passage for passage, text in _texts(db, list(texts)).items() if text == texts[passage]]
@@ -36,9 +41,42 @@ def embed_passages(db: Connection, embedder: Embedder, passages: list[int], thre
         db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", [(key, vectors[key]) for key in kept])
         db.executemany("UPDATE passages SET digest = ? WHERE id = ?", [(digests[p], p) for p in current])
         db.execute("DELETE FROM unembedded WHERE passage IN (SELECT value FROM json_each(?))", (listed(passages),))
+        if len(current) == len(texts):
+            db.executemany("INSERT OR IGNORE INTO word_vectors VALUES (?, ?)", word_vectors.items())
         if current:
+            _update_centroids(db, {passage >> POSITION_BITS for passage in current})
             bits = np.packbits(matrix([vectors[digests[passage]] for passage in current]) > 0, axis=1)
             db.execute("INSERT INTO sketches VALUES (NULL, ?, ?)", (np.array(current, "<i8").tobytes(), bits.tobytes()))
+
+
+def update_mean(db: Connection) -> None:
+    """What all passages have in common says nothing about any, so search takes it off. Few passages say little."""
+    sample = column(db, "SELECT vector FROM vectors ORDER BY digest LIMIT 4000")
+    mean = matrix(sample).sum(axis=0) / np.float32(len(sample) + 50) if sample else None
+    set_value(db, "index_facts", "mean", None if mean is None else mean.astype("<f4").tobytes())
+
+
+def plain_words(text: str) -> dict[str, str]:
+    """For each term that is an ordinary word, how the text spells it."""
+    spellings = (word.strip(".-_/").lower() for word in words(text))
+    return {
+        own[0]: word for word in spellings if 2 < len(word) < 20 and word.isalpha() and len(own := terms(word)) == 1
+    }
+
+
+def _new_words(db: Connection, texts: Iterable[str]) -> dict[str, str]:
+    found = plain_words(
+        " ".join(sorted({word for text in texts for word in words(text)}, key=lambda word: (-len(word), word)))
+    )
+    query = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT term FROM word_vectors) ORDER BY 1"
+    return {term: found[term] for term in column(db, query, (listed(found),))}
+
+
+def _update_centroids(db: Connection, threads: set[int]) -> None:
+    query = "SELECT vector FROM passages JOIN vectors USING (digest) WHERE id BETWEEN ? AND ?"
+    for thread in threads:
+        centroid = quantised(matrix(column(db, query, ids_of(thread))).mean(axis=0))
+        db.execute("INSERT OR REPLACE INTO centroids VALUES (?, ?)", (thread, centroid))
 
 
 def stored_vectors(db: Connection, digests: list[int]) -> dict[int, bytes]:
@@ -58,16 +96,12 @@ def matrix(stored: list[bytes]) -> Vectors:
 
 
 def _texts(db: Connection, passages: list[int]) -> dict[int, str]:
+    """A note's passages are embedded under its title."""
     query = f"""
-        WITH chosen AS (SELECT * FROM passages WHERE id IN (SELECT value FROM json_each(?)))
-        SELECT chosen.id, '', text, start, stop FROM chosen JOIN messages ON no = message
-        UNION ALL
-        SELECT chosen.id, title || '. ', iif(chosen.id & {POSITION}, {NOTE_TEXT}, heading), start, stop
-        FROM chosen JOIN notes ON notes.no = chosen.id >> {POSITION_BITS} JOIN threads ON threads.no = notes.no"""
-    return {
-        id: title * bool(id & POSITION) + text[start:stop]
-        for id, title, text, start, stop in db.execute(query, (listed(passages),))
-    }
+        SELECT value, title || '. ' FROM json_each(?) JOIN notes ON no = value >> {POSITION_BITS}
+        WHERE value & {POSITION}"""
+    titles = dict(db.execute(query, (listed(passages),)))
+    return {passage: titles.get(passage, "") + text for passage, text in passage_texts(db, passages).items()}
 
 
 def _digest(text: str) -> int:

@@ -1,6 +1,6 @@
 """Fitted by `benchmarks/fit.py`, which rewrites this file."""
 
-KEYWORD = {
+KEYWORD: dict[str, float] = {
     "own": 1,
     "dense": 1,
     "before": 0.5,

@@ -7,11 +7,12 @@ interior thought is never offered as more than a thought.
 from __future__ import annotations
 
 from wellworn.base.dates import local_day
-from wellworn.base.text import OWN_TAG, clip, one_line, size
+from wellworn.base.text import OWN_TAG, clip, one_line, plural, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     from wellworn.recall.hit import Hit
 
@@ -30,8 +31,12 @@ def attribution(hit: Hit) -> str:
     if hit.source == "message":
         who = "the user" if details["role"] == "user" else "the agent"
         who = "the host" if hit.kind == "harness" else who
+        if "fix" in details:
+            return f"[{place}]"
+        if count := details.get("count"):
+            return f"[{place}] worked {plural(count, 'time')}, last when {who} ran:"
         asked = f"asked “{_unquoted(details['asked'])}”, " if details.get("asked") else ""
-        outcome = f" ({details['outcome']})" if details.get("outcome", "ok") != "ok" else ""
+        outcome = f" ({details['outcome']})" if details.get("outcome") in ("failed", "refused") else ""
         return f"[{place}] {asked}{who} {_ACTIONS.get(hit.kind, 'said')}{outcome}:"
     if hit.source == "document":
         return f"[{place}] The document {details['path']} says:"
@@ -47,6 +52,8 @@ def attribution(hit: Hit) -> str:
 
 
 def substance(hit: Hit) -> str:
+    if fix := hit.details.get("fix"):
+        return _fix(fix, hit.text)
     if hit.source != "entry":
         return f"“{_unquoted(hit.text)}”"
     said = f"{_sentence(hit.title)} {hit.text}".strip()
@@ -62,6 +69,7 @@ def remarks(hit: Hit) -> list[str]:
         found.append(f"Rejected: {_sentence('; '.join(rejected))}")
     if outcome := details.get("outcome") if hit.source == "entry" else None:
         found.append(f"Turned out {outcome}. {details.get('lesson', '')}".strip())
+    found += [f"The user's annotation: {_sentence(one_line(each))}" for each in details.get("annotations", ())]
     if later := details.get("superseded_by"):
         reason = f", because: {_sentence(later['why'])}" if later["why"] else "."
         found.append(f"Superseded by “{later['title']}” (id {later['id']}){reason}")
@@ -95,6 +103,20 @@ def shortened(hit: Hit, limit: int) -> str:
             room = size(one_line(hit.text)) - excess
             hit.text = clip(one_line(hit.text), room) if room > 20 else ""
     return clip(describe(hit), limit)
+
+
+def _fix(fix: dict[str, Any], explanation: str) -> str:
+    def code(command: str, limit: int) -> str:
+        return f"`{clip(one_line(command), limit)}`"
+
+    steps = [f"editing {clip(', '.join(fix['edited']), 70)}"] * bool(fix["edited"])
+    steps += [f"running {code(command, 70)}" for command in fix["ran"][-2:]]
+    after = f" after {' and '.join(steps)}" * bool(steps)
+    if fix["passed"] == fix["failed"]:
+        worked = f"{code(fix['failed'], 80)} failed so, and passed{after}."
+    else:
+        worked = f"{code(fix['failed'], 60)} failed so; {code(fix['passed'], 150)} worked{after}."
+    return f"{worked} The agent said: “{_unquoted(explanation)}”" if explanation else worked
 
 
 def _sentence(text: str) -> str:
