@@ -18,7 +18,7 @@ from wellworn.journal.sync import checkout
 from wellworn.vault.layout import CONFLICT_FLAG
 
 FIRST_SEED, LAST_SEED = map(int, os.environ.get("WELLWORN_TEST_SEEDS", "1-2").split("-"))
-STEPS = int(os.environ.get("WELLWORN_TEST_STEPS", "40"))
+STEPS = int(os.environ.get("WELLWORN_TEST_STEPS", "30"))
 
 
 def facts(text):

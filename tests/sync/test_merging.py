@@ -83,6 +83,19 @@ def test_a_day_merges_by_union():
     assert sorted(Version(text.encode()).body.splitlines()) == ["- a and b", "- c"]
 
 
+def test_a_day_is_folded_back_to_three_lines():
+    ours = entry("- Signed the app.\n- Fixed CI.\n- Chose SQS over Redis.", more="type: timeline\n")
+    both = merged(None, ours, entry("- Wrote docs.\n- Released 2.0.", 2, "type: timeline\n"))
+    body = "- Signed the app; Fixed CI.\n- Chose SQS over Redis.\n- Wrote docs; Released 2.0."
+    assert Version(both.encode()).body == body
+    assert sorted(Version(merged(None, both, ours).encode()).body.splitlines()) == sorted(body.splitlines())
+
+
+def test_a_list_that_one_side_emptied_keeps_only_what_the_other_added():
+    text = merged(entry(more="annotations: [a]\n"), entry(day=3), entry(day=2, more="annotations: [a, b]\n"))
+    assert Version(text.encode()).values["annotations"] == ["b"]
+
+
 @pytest.mark.parametrize("base", [None, entry(with_facts("", {"Stack": "C"}))])
 def test_generated_facts_never_clash(base):
     ours = entry(with_facts("", {"Stack": "Go"}) + "\n\nDeploys on Fridays.", 2)

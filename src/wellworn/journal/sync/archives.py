@@ -43,10 +43,9 @@ def drop_cache(home: Home) -> None:
         shutil.rmtree(cache.rename(discarded))
 
 
-def drop_cache_if_tainted(home: Home) -> None:
-    """For when the remote is out of reach, and what was forgotten cannot be replaced piece by piece."""
-    if Activity(home).marked(_PRUNED, 0) != tombstone_count(home):
-        drop_cache(home)
+def is_cache_tainted(home: Home) -> bool:
+    """Whether it may hold something that has been forgotten."""
+    return Path(home.path(CACHE)).exists() and Activity(home).marked(_PRUNED, 0) != tombstone_count(home)
 
 
 class Archives:
@@ -71,6 +70,9 @@ class Archives:
         except GitError:
             drop_cache(self._home)
             raise
+        except msgspec.DecodeError:
+            advice = "The vault was synced. Upgrade: uv tool upgrade wellworn"
+            raise WellwornError(f"Another machine's conversations are in an unknown form. {advice}") from None
 
     def _fetch(self) -> dict[str, str]:
         git, theirs = self._git, self._remote.refs
@@ -100,15 +102,10 @@ class Archives:
             else:
                 messages[place].append(blob)
         contents = self._git.read(labels.values())
-        try:
-            return {
-                place: _Parcel(msgspec.json.decode(contents[blob], type=Label), blob, messages[place])
-                for place, blob in labels.items()
-            }
-        except msgspec.DecodeError:
-            raise WellwornError(
-                "Another machine's archive is in an unknown form. Upgrade: uv tool upgrade wellworn"
-            ) from None
+        return {
+            place: _Parcel(msgspec.json.decode(contents[blob], type=Label), blob, messages[place])
+            for place, blob in labels.items()
+        }
 
     def _take_in(self, contents: dict[str, dict[str, _Parcel]]) -> None:
         db, config = self._db, self._home.config
@@ -161,7 +158,7 @@ class Archives:
             if len(commands) > _BATCH_BYTES:
                 commit, commands = self._commit(commit, commands), bytearray()
         commit = self._commit(commit, commands)
-        self._make_shallow()
+        (self._git.directory / "shallow").touch()  # as for fetching; an empty list of cut-off commits will do
         self._remote.push(ref, commit, replace=True)
         self._git("update-ref", ref, commit)
         self._git("update-ref", "-d", _DRAFT)
@@ -176,7 +173,3 @@ class Archives:
             head += f'M 040000 {self._git.resolve(start + "^{tree}")} ""\n'
         self._git("fast-import", "--quiet", "--force", "--done", stdin=head.encode() + commands + b"done\n")
         return self._git("rev-parse", _DRAFT).strip()
-
-    def _make_shallow(self) -> None:
-        """As for fetching. An empty list of cut-off commits is enough."""
-        (self._git.directory / "shallow").touch()

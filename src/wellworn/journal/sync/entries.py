@@ -13,6 +13,7 @@ from wellworn.vault.layout import CONFLICT_FLAG
 
 # Kept by programs, so that two values are no disagreement.
 _BOOKKEEPING = ("created", "updated", "author", "checksums")
+_LINES_A_DAY = 3
 _SAME_FACTS = {"Facts": "to come"}
 
 
@@ -52,19 +53,16 @@ def _properties(base: Version, later: Version, earlier: Version) -> tuple[str, l
     blocks, lists, clashes = {}, {}, []
     for name in later.blocks | earlier.blocks:
         before, one, other = (side.values.get(name, side.blocks.get(name)) for side in (base, later, earlier))
-        source = later
-        if other in (before, one):
-            pass
-        elif one == before or not one:
-            source = earlier
-        elif name == "created":
-            source = min(later, earlier, key=lambda version: version.time(name))
-        elif not other or name in _BOOKKEEPING:
-            pass
-        elif isinstance(one, list) and isinstance(other, list):
-            lists[name] = merge_items(before if isinstance(before, list) else [], one, other)
-        else:
-            clashes.append(Clash(later.blocks[name].splitlines(), earlier.blocks[name].splitlines()))
+        source = earlier if one == before else later
+        if before not in (one, other) and one != other:
+            if isinstance(one, list | None) and isinstance(other, list | None):
+                lists[name] = merge_items(before if isinstance(before, list) else [], one or [], other or [])
+            elif not (one and other):
+                source = later if one else earlier
+            elif name == "created":
+                source = min(later, earlier, key=lambda version: version.time(name))
+            elif name not in _BOOKKEEPING:
+                clashes.append(Clash(later.blocks[name].splitlines(), earlier.blocks[name].splitlines()))
         blocks[name] = source.blocks.get(name, "")
     return front_matter.split(front_matter.join("".join(blocks.values()), lists, ""))[0], clashes
 
@@ -73,13 +71,26 @@ def _body(base: Version | None, later: Version, earlier: Version) -> tuple[str, 
     bodies = [base.body if base else "", later.body, earlier.body]
     if later.values.get("type") == "timeline":
         before, one, other = (body.split("\n") for body in bodies)
-        return "\n".join(merge_items(before, other, one)), []
+        return "\n".join(_folded(merge_items(before, other, one), max(_LINES_A_DAY, len(one), len(other)))), []
     # What a machine generated is set aside, so that only what people wrote can clash.
     if facts := facts_in(later.body) or facts_in(earlier.body):
         bodies = [with_facts(body, _SAME_FACTS) for body in bodies]
     before, one, other = (body.split("\n") if body else [] for body in bodies)
     lines, clashes = merge_lines(before if base else None, one, other)
     return with_facts("\n".join(lines), facts) if facts else "\n".join(lines), clashes
+
+
+def _folded(lines: list[str], most: int) -> list[str]:
+    """A day's points in fewer lines, with every word kept: the shortest neighbours come to share one."""
+    if not all(line.startswith("- ") for line in lines):
+        return lines
+    # A point that an earlier merge has joined to another is there already.
+    joined = {point for line in lines if "; " in line for point in line[2:].split("; ")}
+    lines = [line for line in lines if line[2:].removesuffix(".") not in joined and line[2:] not in joined]
+    while len(lines) > most:
+        at = min(range(len(lines) - 1), key=lambda at: len(lines[at]) + len(lines[at + 1]))
+        lines[at : at + 2] = [f"{lines[at].removesuffix('.')}; {lines[at + 1][2:]}"]
+    return lines
 
 
 def _flagged(clash: Clash) -> str:

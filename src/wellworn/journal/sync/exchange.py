@@ -43,6 +43,7 @@ def sync(home: Home, remote: str | None = None, attended: bool = False) -> Repor
         raise WellwornError("This memory has no remote yet. Join a private git repository: wellworn sync --remote URL")
     with Lock(home, "sync"):
         activity.mark("sync tried", home.now())
+        activity.mark("synced", None)
         try:
             vault.commit_hand_edits()
             _join(vault, given)
@@ -51,7 +52,8 @@ def sync(home: Home, remote: str | None = None, attended: bool = False) -> Repor
             raise
         except (WellwornError, OSError) as error:
             activity.report("sync", str(error) if isinstance(error, WellwornError) else f"Sync failed: {error}")
-            archives.drop_cache_if_tainted(home)
+            if archives.is_cache_tainted(home):
+                archives.drop_cache(home)  # without the remote, what was forgotten cannot be taken out of it
             raise
         activity.report("sync", None)
     return report
@@ -61,7 +63,7 @@ def sync_in_background(home: Home) -> None:
     activity = Activity(home)
     waited = abs(home.now() - activity.marked("sync tried", 0))
     if "sync" in activity.problems():
-        is_due = waited >= RETRY_SECONDS
+        is_due = waited >= RETRY_SECONDS or archives.is_cache_tainted(home)
     else:
         head = Git(Path(home.path("vault"))).resolve("HEAD")
         is_due = waited >= QUIET_SECONDS or activity.marked("synced") != f"{head} {_archive_state(home)}"
@@ -105,13 +107,15 @@ class _Exchange:
         self._vault, self._home, self._git, self._remote = vault, vault.home, vault.git, remote
         self._machine, self._checkout = machine_id(vault.home), Checkout(vault)
         self._activity, self._report = Activity(vault.home), Report(shown(remote.url))
-        self._state = ""
 
     def run(self) -> Report:
+        self._checkout.take_in(None)  # what a kill cut short is finished even offline
         self._remote.look()
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
-                self._activity.mark("synced", f"{self._vaults()} {self._archives()}")
+                state = self._vaults()
+                self._archives()
+                self._activity.mark("synced", state)
                 break
             except RemoteError:
                 # Another machine may have pushed meanwhile.
@@ -119,20 +123,22 @@ class _Exchange:
                 self._remote.look()
                 if self._remote.refs == listed or not attempts_left:
                     raise
+        with Lock(self._home, "vault"):
+            self._git("gc", "--auto", "--quiet")
         query = "SELECT path FROM notes WHERE source = 'entry' AND instr(char(10) || text, char(10) || ?) ORDER BY path"
         self._report.conflicts = column(read_index(self._home), query, (CONFLICT_FLAG,))
         self._report.files_received = len(self._checkout.received)
         return self._report
 
     def _vaults(self) -> str:
-        """Returns the commit that the remote now has."""
+        """Returns the state that is being sent, so that any later change calls for another sync."""
         theirs = self._fetch()
         while True:
             self._checkout.take_in(theirs)
             Upkeep(self._home).entries()
             self._purge_forgotten_entries()
             take_notice(self._home, self._machine)
-            self._state = _archive_state(self._home)
+            archived = _archive_state(self._home)
             give_notice(self._vault, self._machine)
             ours = self._git("rev-parse", "HEAD").strip()
             if not self._checkout.committed_past_a_merge():
@@ -141,7 +147,7 @@ class _Exchange:
             self._remote.push(self._remote.branch, ours)
             sent = self._git.files(ours).items() ^ self._git.files(theirs).items()
             self._report.files_sent += len({name for name, _ in sent if not name.startswith(".")})
-        return ours
+        return f"{ours} {archived}"
 
     def _fetch(self) -> str | None:
         listed = self._remote.refs.get(self._remote.branch)
@@ -163,19 +169,18 @@ class _Exchange:
                 self._activity.erase(gone)
             self._activity.mark("sync purged", head)
 
-    def _archives(self) -> str:
+    def _archives(self) -> None:
         home, own = self._home, archives.REFS + self._machine
         if not home.config.sync_archive:
             archives.drop_cache(home)
             if own in self._remote.refs:
                 self._remote.push(own, None, replace=True)
-            return self._state
+            return
         shared = archives.Archives(home, self._machine, self._remote)
         try:
             shared.exchange()
         finally:
             self._report.conversations_sent += shared.sent
             self._report.conversations_received += shared.received
-        if shared.received:
-            Upkeep(home).conversations()
-        return self._state
+            if shared.received:
+                Upkeep(home).conversations()
