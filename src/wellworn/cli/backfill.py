@@ -9,11 +9,13 @@ import click
 from wellworn.archive.projects import project_named
 from wellworn.base.text import plural
 from wellworn.cli import output
+from wellworn.cli.keep import index_with_progress
 from wellworn.cli.options import with_json, with_memory, with_period, with_project
 from wellworn.journal.backfill.run import Backfill, Remaining
 from wellworn.memory import Memory, Viewer
 from wellworn.models.asking import required_model
 from wellworn.models.ledger import Ledger
+from wellworn.recall.upkeep import Upkeep
 
 
 @click.command()
@@ -45,7 +47,8 @@ def backfill(
         raise click.UsageError("--restart discards the plan, so it cannot be a dry run.")
     if not dry_run:
         required_model(memory.home, "backfill")
-    memory.index(embed=False)
+    index_with_progress(memory, embed=False)
+    Upkeep(memory.home).commits()
     report: dict[str, Any] = {}
     if restart:
         Backfill(memory.home).discard()
@@ -127,6 +130,6 @@ def _print_written(report: dict[str, Any]) -> None:
     _print_skipped(report["skipped"])
 
 
-def _print_skipped(titles: list[str]) -> None:
-    for title in titles:
-        output.note(f"Skipped, since no conversation that a model may see is about it: {title}")
+def _print_skipped(lines: list[int]) -> None:
+    for line in lines:
+        output.note(f"Line {line} of the plan is skipped: no conversation that can be seen from here is about it.")

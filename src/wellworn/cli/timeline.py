@@ -1,14 +1,17 @@
 """`timeline`."""
 
+from contextlib import suppress
 from datetime import date
 from itertools import groupby
 
 import click
 
+from wellworn.base.database import UNWRITABLE
 from wellworn.cli import output
 from wellworn.cli.options import with_json, with_limit, with_memory, with_period, with_project
 from wellworn.journal.timeline import days
 from wellworn.memory import Memory
+from wellworn.recall.upkeep import Upkeep
 
 
 @click.command()
@@ -27,13 +30,16 @@ def timeline(memory: Memory, words: tuple[str, ...], limit: int, as_json: bool, 
     wellworn timeline last week
     wellworn timeline signing --project .
     """
+    with suppress(*UNWRITABLE):  # what is already there is still worth reading
+        Upkeep(memory.home, patience_ms=200).commits()
     found = memory.reading(lambda scope: days(scope, " ".join(words), limit=limit, **filters))
     if as_json:
         return output.print_json(found)
     for day, projects in groupby(found, lambda row: row["day"]):
         click.echo(output.bold(f"{day} {date.fromisoformat(day):%A}"))
         for row in projects:
-            click.echo(f"  {output.plain(row['project'] or '(no project)')}  {output.dim(row['id'] or '')}".rstrip())
+            id = f"  {output.dim(row['id'])}" if row["id"] else ""
+            click.echo(f"  {output.plain(row['project'] or '(no project)')}{id}")
             for line in row["lines"]:
                 click.echo(f"    - {output.wrapped(line, ' ' * 6).lstrip()}")
             if row["more"]:

@@ -23,7 +23,7 @@ from wellworn.vault.store import Vault
 
 _MOST_LINES = 3
 _MOST_DAYS = 20
-_ROOM_FOR_A_SESSION = 2500
+_ROOM_FOR_A_PROMPT = 600
 _ROOM_FOR_A_DAY = 16_000
 
 
@@ -44,6 +44,7 @@ class Day(NamedTuple):
     sessions: list[str]
     latest: float
     messages: int
+    prompts: int  # and commits
 
     @property
     def id(self) -> str:
@@ -56,7 +57,7 @@ class Day(NamedTuple):
     @property
     def room(self) -> int:
         """At most how much of a call it takes, known without reading any text."""
-        return min(_ROOM_FOR_A_SESSION * len(self.sessions), 900 * self.messages, _ROOM_FOR_A_DAY)
+        return min(_ROOM_FOR_A_PROMPT * (self.prompts + len(self.sessions)), _ROOM_FOR_A_DAY)
 
 
 def write_timeline(home: Home) -> int:
@@ -73,17 +74,18 @@ def unwritten_days(scope: Scope, span: Span) -> list[Day]:
     """Those that were never written, or have changed since. `span` must hold whole days."""
     # Every time zone's day begins on a quarter of an hour.
     query = f"""
-        SELECT project, id, max(time), count(*) FROM sessions JOIN messages ON session = sessions.no
+        SELECT project, id, max(time), count(*), sum(role = 'user') FROM sessions JOIN messages ON session = sessions.no
         WHERE parent ISNULL AND project NOT NULL AND title NOT NULL AND ended >= :start AND started < :end
             AND {scope.sessions} AND {material.IS_WORK}
             AND time >= :start AND time < :end AND time > 0 AND kind != 'harness' AND agent ISNULL
         GROUP BY session, CAST(time / 900 AS INTEGER) ORDER BY 3"""
     days: dict[tuple[str, str], Day] = {}
-    for project, session, time, count in rows(scope.db, query, scope.parameters | {"start": span[0], "end": span[1]}):
+    parameters = scope.parameters | {"start": span[0], "end": span[1]}
+    for project, session, time, messages, prompts in rows(scope.db, query, parameters):
         place = local_day(time), project
-        day = days.get(place) or Day(*place, [], 0, 0)
+        day = days.get(place) or Day(*place, [], 0, 0, 0)
         sessions = day.sessions if session in day.sessions else [*day.sessions, session]
-        days[place] = Day(*place, sessions, time, day.messages + count)
+        days[place] = Day(*place, sessions, time, day.messages + messages, day.prompts + prompts)
     return [day for day in days.values() if scope.activity.marked(source_mark(day.id)) != day.signature]
 
 
@@ -155,7 +157,8 @@ def _section(scope: Scope, day: Day, from_elsewhere: str) -> str:
     outlines = [material.quoted("Lines from another machine", from_elsewhere)] * bool(from_elsewhere)
     for session in day.sessions[-_ROOM_FOR_A_DAY // 200 :]:
         turns = material.conversation(scope, session, span).turns
-        outlines.append(f"## Session\n{material.outline(turns, day.room // len(day.sessions))}")
+        share = (1 + sum(turn.speaker in ("user", "commit") for turn in turns)) / (day.prompts + len(day.sessions))
+        outlines.append(f"## Session\n{material.outline(turns, int(day.room * share))}")
     return material.section(one_line(f"{day.day} in {day.project}"), outlines)
 
 

@@ -1,10 +1,9 @@
 """Erasing the text that a model drew from conversations which have since been forgotten or paused."""
 
-import os
-
 from wellworn.base.activity import Activity
 from wellworn.base.database import column, listed, rows
 from wellworn.base.home import Home
+from wellworn.journal.backfill.erasure import forget_topics
 from wellworn.journal.timeline import source_mark
 from wellworn.recall.index import read_index, write_index
 from wellworn.recall.upkeep import Upkeep, purge
@@ -17,10 +16,7 @@ def forget_derived(home: Home) -> int:
     gone = {*column(db, "SELECT name FROM forgotten"), *activity.paused()}
     if not gone:
         return 0
-    if os.path.isdir(home.path("backfill")):
-        from wellworn.journal.backfill.erasure import forget_topics
-
-        forget_topics(home, gone)
+    forget_topics(home, gone)
     query = """
         SELECT id, path FROM notes WHERE type = 'timeline' AND EXISTS (
             SELECT 1 FROM json_each(properties, '$.evidence') WHERE value IN (SELECT value FROM json_each(?))

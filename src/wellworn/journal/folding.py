@@ -78,13 +78,20 @@ def _lapsed(scope: Scope) -> dict[tuple[str, ...], list[Log]]:
     return found
 
 
+def _have_changed(logs: list[Log]) -> bool:
+    """One can be edited or forgotten while a call is under way."""
+    return any(stamp(log.path) != log.stamp for log in logs)
+
+
 def _fold(home: Home, model: Model, projects: list[str], logs: list[Log]) -> None:
+    if _have_changed(logs):
+        return
     listing = material.section("Logs", (material.quoted(f"[{no}] log", log.text) for no, log in enumerate(logs, 1)))
     summaries = model.ask(prompt("folding"), listing, Summaries).summaries
     vault, paths, folded = Vault(home), [], dict[str, str]()
     with vault.changing("Fold old logs into summaries"):
-        if any(stamp(log.path) != log.stamp for log in logs):
-            return  # one was edited or forgotten meanwhile
+        if _have_changed(logs):
+            return
         for summary in summaries:
             sources = material.cited(logs, summary.logs)
             if sources and summary.title.strip() and summary.body.strip():

@@ -126,6 +126,8 @@ def _length(offer: Offer) -> int:
 
 
 def _link(home: Home, model: Model, offers: list[Offer]) -> None:
+    if not all(stamp(note.path) for offer in offers for note in (offer.note, *offer.targets)):
+        return  # one was forgotten during an earlier call
     sections = []
     for number, (note, targets) in enumerate(offers, 1):
         lines = [material.quoted("text", clip(note.body, _LONGEST_BODY))]

@@ -1,6 +1,7 @@
 """Conversations as text for a model: whole, in parts or in outline."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from wellworn.base.database import column, rows
@@ -8,6 +9,7 @@ from wellworn.base.dates import Span, local_day
 from wellworn.base.text import clip, one_line
 from wellworn.journal.timeline import COMMITS
 from wellworn.recall.scope import Scope
+from wellworn.transcripts.kinds import LONGEST_NARRATION
 
 T = TypeVar("T")
 
@@ -19,7 +21,7 @@ IS_WORK = (
     "(NOT headless OR EXISTS (SELECT 1 FROM messages WHERE session = sessions.no AND kind IN ('command', 'edit')))"
 )
 ALWAYS: Span = (0, float("inf"))
-_LONGEST = {"thought": 6000, "tool_result_embedded": 1200, "error": 500, "procedural": 300, "command": 240, "edit": 160}
+_LONGEST = {"thought": 6000, "tool_result_embedded": 1200, "error": 500, "procedural": 400, "command": 240, "edit": 160}
 _DEEDS = {"command": "ran", "edit": "edited", "error": "error"}
 # A commit can come a while after the last prompt that led to it.
 _COMMITTED_WITHIN = 3 * 3600
@@ -64,7 +66,7 @@ def conversation(scope: Scope, id: str, span: Span = ALWAYS) -> Conversation:
     turns: list[Turn] = []
     for no, message, time, role, kind, outcome, text in rows(scope.db, query, (session, *span)):
         speaker = "commit" if host == COMMITS else _DEEDS.get(kind) or ("user" if role == "user" else "agent")
-        text = both_ends(text, _LONGEST[kind]) + (f" ({outcome})" if outcome in ("failed", "refused") else "")
+        text = both_ends(text, _LONGEST[kind]) + " (failed)" * (outcome == "failed")
         if not turns or (speaker, text) != turns[-1][-2:]:
             turns.append(Turn(no, message, id, time, speaker, text))
     return Conversation(id, project, title, turns)
@@ -111,12 +113,19 @@ def section(heading: str, lines: Iterable[str]) -> str:
 
 def outline(turns: Sequence[Turn], room: int) -> str:
     """What was asked, how each answer ended and what was committed, in about `room` characters."""
-    said = [turn for turn in turns if turn.speaker in ("user", "agent", "commit")]
-    following = [*(turn.speaker for turn in said[1:]), None]
-    kept = [turn for turn, after in zip(said, following, strict=False) if (turn.speaker, after) != ("agent", "agent")]
-    most = max(room // 120, 2)
-    if len(kept) > most:
-        kept = [kept[place * (len(kept) - 1) // (most - 1)] for place in range(most)]
+    exchanges: list[list[Turn]] = []
+    said = (turn for turn in turns if turn.speaker in ("user", "agent", "commit"))
+    for is_answer, run in groupby(said, lambda turn: turn.speaker == "agent"):
+        if not is_answer:
+            exchanges += [[turn] for turn in run]
+            continue
+        # The last thing of substance that the agent said, which is often followed by a mere "Done."
+        answer = max(reversed(list(run)), key=lambda turn: len(turn.text) > LONGEST_NARRATION)
+        exchanges[-1:] = [[*(exchanges[-1] if exchanges else []), answer]]
+    most = max(room // (130 * max(map(len, exchanges), default=1)), 2)
+    if len(exchanges) > most:
+        exchanges = [exchanges[place * (len(exchanges) - 1) // (most - 1)] for place in range(most)]
+    kept = [turn for exchange in exchanges for turn in exchange]
     # What short turns leave of their share goes to the long ones.
     share = room
     for place, length in enumerate(sorted(len(turn.text) for turn in kept)):

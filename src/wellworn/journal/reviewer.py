@@ -1,6 +1,7 @@
 """The fallback reviewer, for what no checkpoint looked back on."""
 
 from functools import partial
+from itertools import dropwhile
 
 from msgspec import Struct
 
@@ -43,8 +44,11 @@ def review(home: Home, model: Model, id: str, since: float) -> None:
     scope = sight.everything_shared(home)
     latest = scope.db.execute(f"SELECT {material.LATEST_MESSAGE} FROM sessions WHERE id = ?", (id,)).get
     whole = material.conversation(scope, id)
-    reviewed, claimed = scope.activity.marked(_mark(id), 0), max(since, claimed_until(home, id))
-    unread = [turn for turn in whole.turns if turn.no > reviewed and turn.time > claimed]
+    reviewed, claimed = scope.activity.marked(_mark(id), 0), claimed_until(home, id)
+    unclaimed = [turn for turn in whole.turns if turn.time > claimed]
+    if claimed:  # until the user speaks again, the agent is only answering its checkpoint
+        unclaimed = list(dropwhile(lambda turn: turn.speaker != "user", unclaimed))
+    unread = [turn for turn in unclaimed if turn.no > reviewed and turn.time > since]
     if sum(len(turn.text) for turn in unread) >= _LEAST_TEXT and any(turn.speaker != "user" for turn in unread):
         for part in material.packed(unread, material.length_of):
             _review_part(home, model, whole, part)

@@ -16,9 +16,9 @@ from wellworn.recall.scope import Scope, Viewer
 OPEN = ""
 
 
-def everything_shared(home: Home) -> Scope:
-    """Every circle, as of now. Whoever reads through it keeps them apart."""
-    scope = Scope(home, read_index(home), Activity(home), Viewer(keeper=True))
+def everything_shared(home: Home, folder: str | None = None) -> Scope:
+    """Every circle as of now, or only those seen from `folder`. Whoever reads through it keeps them apart."""
+    scope = Scope(home, read_index(home), Activity(home), Viewer(folder=folder, keeper=folder is None))
     scope.leave_out(list(condemned_sessions(scope.db).values()))
     return scope.narrow(notes="source = 'entry' AND owner ISNULL")
 

@@ -62,7 +62,9 @@ def days(
     start = parse_span(local_day(max(start, 366 * DAY)), now)[0]
     apply_filters(scope, project=project and project_named(scope.db, project))
 
-    written = {place: (id, lines) for place, id, lines in _entries(scope, (start, end), wanted)}
+    written: dict[Place, tuple[str, list[str]]] = {}
+    for place, first, said in _entries(scope, (start, end), wanted):
+        written.setdefault(place, (first, []))[1].extend(said)
     titled = _titles(scope, (start, end), wanted, limit)
     found = []
     for day, name in sorted(sorted(written.keys() | titled.keys()), key=lambda place: place[0], reverse=True)[:limit]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from wellworn.models.asking import ModelError, NotNowError
-from wellworn.recall.upkeep import Progress
 
 Task = Callable[[], object]
+Progress = Callable[[str, int, int], None]
 
 # One task that always fails must not hold up the rest, and a model that always fails must not be asked for all.
 _MOST_FAILURES = 3

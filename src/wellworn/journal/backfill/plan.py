@@ -78,7 +78,8 @@ def remove(path: str, is_gone: Callable[[Item], bool], topics: set[str]) -> None
     except FileNotFoundError:
         return
     except WellwornError:
-        os.remove(path)  # what is to be forgotten must go, even where it cannot be told from the rest
+        if topics:  # what is to be forgotten must go, even where it cannot be told from the rest
+            os.remove(path)
         return
     lines = text.split("\n")
     gone = {number for item in parse(text) if is_gone(item) for number in item.lines}

@@ -14,12 +14,12 @@ from wellworn.base.text import plural
 from wellworn.journal import chronicle, sight
 from wellworn.journal.backfill import harvest, plan, state, write
 from wellworn.journal.backfill.curate import curating
-from wellworn.journal.backfill.parallel import Task, run_all
+from wellworn.journal.backfill.parallel import Progress, Task, run_all
 from wellworn.journal.derived import forget_derived
 from wellworn.models.asking import required_model
 from wellworn.recall.scope import Scope
 from wellworn.recall.search import apply_filters
-from wellworn.recall.upkeep import Progress, no_progress
+from wellworn.recall.upkeep import no_progress
 from wellworn.vault.entry import Entry
 
 
@@ -28,7 +28,7 @@ class Remaining(NamedTuple):
 
     topics: list[tuple[plan.Item, list[str]]]  # each with its conversations
     days: list[list[chronicle.Day]]
-    skipped: list[str]
+    skipped: list[int]  # lines on which no conversation in sight bears
 
     @property
     def calls(self) -> int:
@@ -50,7 +50,9 @@ class Backfill:
 
     def has_candidates(self) -> bool:
         """Whether drafting was interrupted."""
-        return bool(state.topics_at(state.STATE.read(self._home), state.FOUND, state.SIFTED, state.CURATED))
+        scope, db = self._sight(), state.STATE.read(self._home)
+        topics = state.topics_at(db, state.FOUND, state.SIFTED, state.CURATED)
+        return any(sight.circle_of_sessions(scope, topic.sessions) is not None for topic in topics)
 
     def draft(self, clusters: Callable[[], Iterable[Mapping[str, Any]]] = list) -> None:
         """Add to the plan what has not been harvested yet. `clusters` gives those of `topics`."""
@@ -65,7 +67,7 @@ class Backfill:
             self._extend_plan()
 
     def remaining(self) -> Remaining:
-        scope, db = sight.everything_shared(self._home), state.STATE.read(self._home)
+        scope, db = self._sight(), state.STATE.read(self._home)
         topics = {topic.id: topic for topic in state.topics_at(db, state.CURATED, state.PLANNED)}
         done = set(column(db, "SELECT item FROM written"))
         found, days = Remaining([], [], []), dict[str, chronicle.Day]()
@@ -75,16 +77,16 @@ class Backfill:
             done.add(item.key)
             if not item.title or len(item.title) > 300:
                 raise WellwornError(f"{self.path}, line {item.lines[0] + 1}: a title needs 1 to 300 characters.")
-            if item.type == plan.TIMELINE:
+            if item.type == plan.TIMELINE and _is_seen(scope, plan.period_of(item.title)[0]):
                 days |= {day.id: day for day in self._days_of(item, scope)}
-            elif sessions := write.sources_of(scope, item, topics):
+            elif item.type != plan.TIMELINE and (sessions := write.sources_of(scope, item, topics)):
                 found.topics.append((item, sessions))
             else:
-                found.skipped.append(item.title)
+                found.skipped.append(item.lines[0] + 1)
         return found._replace(days=chronicle.batches(sorted(days.values())))
 
     def write(self) -> dict[str, Any]:
-        """Says which `entries` were written, which topics were `declined` or `skipped`, and how many `days`."""
+        """Says which `entries` were written, which topics `declined`, which lines `skipped`, and how many `days`."""
         home, model = self._home, required_model(self._home, "backfill")
         if not os.path.exists(self.path):
             raise WellwornError("There is no plan to write yet. Draft one with: wellworn backfill")
@@ -112,13 +114,17 @@ class Backfill:
             if os.path.exists(self.path):
                 os.remove(self.path)
 
+    def _sight(self) -> Scope:
+        """As with search, a confined project is backfilled only from inside it."""
+        return sight.everything_shared(self._home, os.getcwd())
+
     def _narrowed(self) -> Scope:
-        scope = sight.everything_shared(self._home)
+        scope = self._sight()
         project = self._filters.get("project")
-        if project and not column(
-            scope.db, "SELECT 1 FROM projects WHERE name = ?", (project_named(scope.db, project),)
-        ):
-            raise WellwornError(f"There is no project {project!r}. See the names with: wellworn sessions")
+        if project and not _is_seen(scope, project):
+            raise WellwornError(
+                f"There is no project {project!r} to be seen from here. See the names with: wellworn sessions"
+            )
         return apply_filters(scope, project=project, since=self._filters.get("since"), until=self._filters.get("until"))
 
     def _unwritten_days(self, project: str | None, since: str | None, until: str | None) -> list[chronicle.Day]:
@@ -126,12 +132,12 @@ class Backfill:
         now = self._home.now()
         start = parse_span(local_day(parse_span(since, now)[0]), now)[0] if since else 0
         end = parse_span(local_day(parse_span(until, now)[1] - 1), now)[1] if until else now
-        scope = apply_filters(sight.everything_shared(self._home), project=project)
+        scope = apply_filters(self._sight(), project=project)
         return chronicle.unwritten_days(scope, (start, min(end, parse_span("today", now)[0])))
 
     def _days_of(self, item: plan.Item, scope: Scope) -> list[chronicle.Day]:
         project, since, until = plan.period_of(item.title)
-        if project_named(scope.db, project) in scope.hidden:
+        if not _is_seen(scope, project):
             return []
         try:
             return self._unwritten_days(project, since, until)
@@ -142,7 +148,7 @@ class Backfill:
         """What the user has made of the plan stays as it is. If they have deleted it, all of it is offered again."""
         home, db = self._home, state.STATE.write(self._home)
         with Lock(home, "plan"), Transaction(db):
-            scope, listed = sight.everything_shared(home), plan.read(self.path)
+            scope, listed = self._sight(), plan.read(self.path)
             stages = [state.CURATED, *[state.PLANNED] * (not os.path.exists(self.path))]
             topics = [
                 topic
@@ -155,7 +161,13 @@ class Backfill:
             days = [day for day in unwritten if day.id not in offered]
             if topics or days:
                 plan.append(self.path, _plan_text(scope, topics, days))
-            db.execute("UPDATE topics SET stage = ? WHERE stage = ?", (state.PLANNED, state.CURATED))
+            planned = [*(topic.id for topic in topics), *(item.topic for item in listed)]
+            db.executemany("UPDATE topics SET stage = ? WHERE id = ?", [(state.PLANNED, id) for id in planned])
+
+
+def _is_seen(scope: Scope, project: str) -> bool:
+    query = f"SELECT 1 FROM sessions WHERE project = :name AND {scope.sessions} LIMIT 1"
+    return bool(column(scope.db, query, scope.parameters | {"name": project_named(scope.db, project)}))
 
 
 def _plan_text(scope: Scope, topics: list[state.Topic], days: list[chronicle.Day]) -> str:
