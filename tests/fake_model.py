@@ -12,6 +12,7 @@ a `Call` calls a tool, and a function of the request's text may give any of thes
 import json
 import socket
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,6 +79,8 @@ class FakeHandler(Handler):
             self.send(json.dumps({"error": {"type": "refused", "message": "Refused."}}), code=reply.code)
         elif path == "/v1/chat/completions":
             self.send(json.dumps(completion(reply, request)))
+        elif not request.get("stream"):
+            self.send(json.dumps(whole_message(reply, request)))
         else:
             events = {"/v1/messages": messages, "/v1/responses": responses}[path](reply, request)
             stream = "".join(f"event: {k}\ndata: {json.dumps({'type': k, **fields})}\n\n" for k, fields in events)
@@ -100,3 +103,18 @@ def completion(reply, request):
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
     about = {"id": new_id("chat"), "object": "chat.completion", "created": 1, "model": request["model"]}
     return {**about, "choices": [choice], "usage": usage}
+
+
+def whole_message(reply, request):
+    events = dict(messages(reply, request))
+    block = events["content_block_start"]["content_block"]
+    content = block | ({"input": reply.arguments} if isinstance(reply, Call) else {"text": reply})
+    return events["message_start"]["message"] | events["message_delta"]["delta"] | {"content": [content]}
+
+
+@contextmanager
+def in_place_of(rig, *script, **options):
+    """The fake, answering the rig's clients instead of the rig's own model."""
+    rig.model.shutdown()
+    with FakeModel(*script, listener=rig.model.socket.dup(), **options) as model:
+        yield model

@@ -65,12 +65,12 @@ class Checkpoints:
         query = "INSERT INTO checkpoints (session, asked) VALUES (?, ?)"
         self._activity.writer.execute(query, (self._session, self._home.now()))
 
-    def take_answer(self, reply: str) -> None:
+    def take_answer(self, reply: str, agent: str | None) -> None:
         query = "SELECT no, asked FROM checkpoints WHERE session = ? AND answered ISNULL"
         if not (request := self._activity.reader.execute(query, (self._session,)).fetchone()):
             return
         number, asked = request
-        added, revised = (0, 0) if _SKIP in reply[:40].lower() else self._written_since(asked)
+        added, revised = (0, 0) if _SKIP in reply[:40].lower() else self._written_since(asked, agent)
         self._tally(self._size, 0)  # the calls that saved entries are not work to look back on
         self._activity.writer.execute(
             "UPDATE checkpoints SET answered = ?, added = ?, revised = ?, reason = ? WHERE no = ?",
@@ -81,17 +81,20 @@ class Checkpoints:
         query = "INSERT OR REPLACE INTO tallies VALUES (?, ?, ?, ?)"
         self._activity.writer.execute(query, (self._session, self._transcript, offset, calls))
 
-    def _written_since(self, asked: float) -> tuple[int, int]:
-        """New entries and revisions, apart from the sweep's own. An entry's times are in whole seconds."""
+    def _written_since(self, asked: float, agent: str | None) -> tuple[int, int]:
+        """New entries and revisions. The sweep signs what it adds, and an entry's times are in whole seconds."""
         from wellworn.recall.index import read_index
 
         query = """
-            SELECT properties ->> 'created' >= :iso FROM notes
-            WHERE source = 'entry' AND time >= :seconds AND type NOT IN ('timeline', 'profile')
-                AND ifnull(properties ->> 'author', '') NOT GLOB 'wellworn*'"""
-        since = {"seconds": int(asked), "iso": iso(int(asked))}
-        are_new = [is_new for (is_new,) in read_index(self._home, HOOK_PATIENCE_MS).execute(query, since)]
-        return sum(are_new), len(are_new) - sum(are_new)
+            SELECT count(*) FILTER (WHERE is_new AND ifnull(author = :agent, author ISNULL)),
+                count(*) FILTER (WHERE NOT is_new)
+            FROM (
+                SELECT properties ->> 'created' >= :iso AS is_new, properties ->> 'author' AS author FROM notes
+                WHERE source = 'entry' AND time >= :seconds AND type NOT IN ('timeline', 'profile', 'log')
+            )"""
+        since = {"seconds": int(asked), "iso": iso(int(asked)), "agent": agent}
+        added, revised = read_index(self._home, HOOK_PATIENCE_MS).execute(query, since).get
+        return added, revised
 
     def _reason(self, reply: str) -> str:
         """Redaction is slow for a hook, but comes only once a checkpoint, when the agent has already answered."""

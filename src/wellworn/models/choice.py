@@ -11,12 +11,12 @@ _OFF = ("", "off", "none")
 
 def chosen(config: Config, job: str) -> str | None:
     """The model's name, such as `claude:haiku`, or None if the job has none."""
-    return _checked(_by_job(config).get(job, config.model))
+    return model_name(_by_job(config).get(job, config.model))
 
 
 def all_chosen(config: Config) -> set[str]:
     """Raises if any setting names no model."""
-    return set(filter(None, map(_checked, [config.model, *_by_job(config).values()])))
+    return set(filter(None, map(model_name, [config.model, *_by_job(config).values()])))
 
 
 def _by_job(config: Config) -> dict[str, str]:
@@ -29,7 +29,8 @@ def _by_job(config: Config) -> dict[str, str]:
     return models
 
 
-def _checked(written: str) -> str | None:
+def model_name(written: str) -> str | None:
+    """The name in its usual spelling, or None for `off`."""
     provider, _, model = written.strip().partition(":")
     provider, model = provider.strip().lower(), model.strip()
     if model:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -15,9 +16,30 @@ from wellworn.models.request import Answer, BadReplyError, ModelError, Request, 
 
 # Leads the client's process group, and kills it when its input closes: when we are done, or have died.
 _MINDER = ("/bin/sh", "-c", "read _; kill -s KILL 0")
-_CODEX_FEATURES_OFF = ("hooks", "plugins", "apps", "shell_tool", "unified_exec", "goals", "view_image", "sleep_tool")
-_CODEX_SETTINGS = ("agents.enabled=false", 'web_search="disabled"', "project_doc_max_bytes=0", "notify=[]")
+_ENVIRONMENT = {
+    "WELLWORN_IN_MODEL_CALL": "1",
+    # Otherwise `@path` in the material would make Claude Code send that file along, unredacted.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "1",
+    # Codex leaves some tool calls out of its events, but none out of this log.
+    "RUST_LOG": "error,codex_otel.trace_safe=info",
+}
+_CODEX_FEATURES_OFF = (
+    "hooks plugins apps memories shell_tool unified_exec code_mode_host goals view_image sleep_tool "
+    "image_generation browser_use computer_use"
+)
+# As settings and not `--disable`, which fails on a feature that the installed version lacks.
+_CODEX_SETTINGS = (
+    *(f"features.{feature}=false" for feature in _CODEX_FEATURES_OFF.split()),
+    "agents.enabled=false",
+    "skills.include_instructions=false",
+    "project_doc_max_bytes=0",
+    'web_search="disabled"',
+    'approval_policy="never"',
+    "notify=[]",
+)
 _CODEX_ITEMS_WITHOUT_TOOLS = ("agent_message", "reasoning", "error")
+_CODEX_TOOL_LOGGED = re.compile(r"codex\.tool_result|codex_core::tools::")
 
 
 class _ClaudeResult(msgspec.Struct):
@@ -58,21 +80,17 @@ def ask_codex(request: Request, model: str) -> Answer:
         instructions.write_text(request.instructions, encoding="utf-8")
         schema.write_bytes(msgspec.json.encode(request.schema))
         empty.mkdir()
-        features = [f"--disable={feature}" for feature in _CODEX_FEATURES_OFF]
-        settings = [
-            *_CODEX_SETTINGS,
-            f"model_instructions_file={_toml(str(instructions))}",
-            _without_servers(_run(["codex", *features, "mcp", "list", "--json"], empty, request)),
-        ]
-        command = ["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", *features]
-        command += [*(f"--config={setting}" for setting in settings), f"--output-schema={schema}"]
-        done = _run([*command, *_choosing(model), "-"], empty, request)
+        settings = [f"--config={setting}" for setting in _CODEX_SETTINGS]
+        servers = _run(["codex", *settings, "mcp", "list", "--json"], empty, request)
+        command = ["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only", *settings]
+        command += [f"--config={_without(servers)}", f"--config=model_instructions_file={_toml(str(instructions))}"]
+        done = _run([*command, f"--output-schema={schema}", *_choosing(model), "-"], empty, request)
 
     events = _lines(done.stdout, _CodexEvent)
     if done.returncode or not events or not events[-1].usage:
         raise _failure("codex", events[-1].error.message if events and events[-1].error else done.stderr)
     items = [event.item for event in events if event.item]
-    if any(item.type not in _CODEX_ITEMS_WITHOUT_TOOLS for item in items):
+    if _CODEX_TOOL_LOGGED.search(done.stderr) or any(item.type not in _CODEX_ITEMS_WITHOUT_TOOLS for item in items):
         raise BadReplyError("it used a tool, so its reply was discarded")
     said = [item.text for item in items if item.type == "agent_message"]
     return Answer(said[-1] if said else "", events[-1].usage)
@@ -82,7 +100,7 @@ def _choosing(model: str) -> list[str]:
     return [f"--model={model}"] if model else []
 
 
-def _without_servers(listing: subprocess.CompletedProcess[str]) -> str:
+def _without(listing: subprocess.CompletedProcess[str]) -> str:
     """Codex has no switch for all MCP servers, so each is turned off by name."""
     try:
         names = [server["name"] for server in json.loads(listing.stdout)]
@@ -105,7 +123,8 @@ def _lines(output: str, shape: type[Any]) -> list[Any]:
 
 
 def _failure(program: str, cause: str) -> ModelError:
-    return ModelError(f"{cause.strip().rstrip('.') or 'it gave no reason'}. Check that `{program}` is logged in")
+    ending = " ".join(cause.strip().splitlines()[-3:]).rstrip(".")
+    return ModelError(f"{ending or 'it gave no reason'}. Check that `{program}` works and is logged in")
 
 
 def _run(command: Sequence[str], folder: str | Path, request: Request) -> subprocess.CompletedProcess[str]:
@@ -118,7 +137,7 @@ def _run(command: Sequence[str], folder: str | Path, request: Request) -> subpro
                 encoding="utf-8",
                 errors="replace",
                 cwd=folder,
-                env={**os.environ, "WELLWORN_IN_MODEL_CALL": "1"},
+                env={**os.environ, **_ENVIRONMENT},
                 timeout=request.seconds,
                 process_group=minder.pid,
             )
