@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+_AT_FDCWD, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
 
 
 def stamp(path: str | os.PathLike[str]) -> str:
@@ -16,6 +19,23 @@ def stamp(path: str | os.PathLike[str]) -> str:
     except OSError:
         return ""
     return f"{status.st_size}:{status.st_mtime_ns}"
+
+
+def created(path: str) -> float:
+    """When the file was made. For a copy that kept its dates, when it last changed."""
+    status = os.stat(path)
+    made = getattr(status, "st_birthtime", 0.0)
+    if sys.platform == "linux":
+        import ctypes
+        import struct
+
+        # Python has no statx. A file system that keeps no birth time leaves the answer zero.
+        answer = ctypes.create_string_buffer(256)
+        if statx := getattr(ctypes.CDLL(None), "statx", None):
+            statx(_AT_FDCWD, os.fsencode(path), 0, _STATX_BTIME, answer)
+        seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
+        made = seconds + nanoseconds / 1e9
+    return min(made or status.st_mtime, status.st_mtime)
 
 
 def files_under(folder: str, endings: tuple[str, ...]) -> Iterator[str]:

@@ -8,6 +8,7 @@ from wellworn.base.activity import Activity
 from wellworn.base.database import PATIENT_MS, column, listed
 from wellworn.base.errors import NotFoundError, WellwornError
 from wellworn.base.home import Home
+from wellworn.journal.derived import forget_derived
 from wellworn.journal.profiles import refresh_profiles
 from wellworn.journal.writing import Writing
 from wellworn.recall import lookup
@@ -60,6 +61,7 @@ def pause(home: Home, session: str, patience_ms: int = PATIENT_MS) -> None:
 def forget_sessions(home: Home, names: list[str], patience_ms: int = PATIENT_MS) -> None:
     upkeep = Upkeep(home, patience_ms)
     upkeep.forget(names)
+    forget_derived(home)
     if upkeep.forgotten and refresh_profiles(home, everywhere=True):
         purge(write_index(home))
 
@@ -83,10 +85,10 @@ def _subject(scope: Scope, given: str | None, project: str | None) -> tuple[str,
 
 
 def _citing(scope: Scope, sessions: list[str]) -> list[dict[str, str]]:
-    """Entries whose evidence names one of these sessions, or a message in one."""
+    """Entries whose evidence names one of these sessions, or a message in one. Timeline days are erased instead."""
     citing = []
     for entry in lookup.entries(scope):
-        for item in entry["evidence"]:
+        for item in entry["evidence"] if entry["type"] != "timeline" else ():
             name = item.rpartition(":")[2]
             cited = [session for _, session in store.messages_starting(scope.db, name)]
             if len(name) >= 8 and any(session.startswith(name) or session in cited for session in sessions):
