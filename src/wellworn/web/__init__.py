@@ -1,0 +1,1 @@
+"""The reader, MCP over HTTP, and exports."""

@@ -1,0 +1,1 @@
+"""The reader's pages. Each takes a visit, and gives a response."""
