@@ -12,7 +12,7 @@ from wellworn.base.activity import Activity
 from wellworn.base.config import Config
 from wellworn.base.home import Home
 from wellworn.models import asking
-from wellworn.models.asking import ModelError, NotNowError, api_model_for, model_for
+from wellworn.models.asking import ModelError, NotNowError, model_for
 from wellworn.models.choice import chosen
 from wellworn.models.ledger import Ledger
 from wellworn.models.request import schema_of
@@ -47,8 +47,10 @@ def test_a_job_can_have_its_own_model_or_none():
     assert names == ["claude", "claude:haiku", None, "openai:qwen3:8b"]
 
 
-@pytest.mark.parametrize("settings", [{"model": "gpt-5"}, {"model": "openai:"}, {"job_models": ["timeline"]}])
-def test_a_setting_that_names_no_model_is_refused(settings):
+@pytest.mark.parametrize(
+    "settings", [{"model": "gpt-5"}, {"model": "openai:"}, {"job_models": ["timeline"]}, {"job_models": ["link=off"]}]
+)
+def test_a_setting_that_names_no_model_or_no_job_is_refused(settings):
     with pytest.raises(ModelError, match="is not"):
         chosen(Config(**settings), "timeline")
 
@@ -121,13 +123,6 @@ def test_a_missing_extra_names_the_install_command(fake, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_ai", None)
     with pytest.raises(ModelError, match=r"wellworn\[models\]"):
         ask()
-
-
-def test_a_tool_loop_gets_an_api_model_and_never_a_client(fake, home):
-    assert api_model_for(home, "companions").model_name == "scripted"
-    fake.choose(home, "codex")
-    with pytest.raises(ModelError, match="needs a model's API"):
-        api_model_for(home, "companions")
 
 
 def test_a_schema_is_strict_at_every_depth():

@@ -1,12 +1,10 @@
 """The real clients and the real API libraries, against a scripted server."""
 
 import subprocess
-import time
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from fake_model import SILENCE, Status, in_place_of
+from models.processes import processes_of, soon
 from rig.model import Call
 
 from wellworn.memory import Memory
@@ -44,22 +42,6 @@ def ask(rig, fake, home):
     return ask
 
 
-def processes_of_calls(home):
-    """Those that a call through a client started for this test."""
-    wanted, found = {b"WELLWORN_IN_MODEL_CALL=1", f"HOME={Path(home.root).parent}".encode()}, []
-    for environment in Path("/proc").glob("[0-9]*/environ"):
-        with suppress(OSError):
-            found += [environment.parent.name] * (wanted <= set(environment.read_bytes().split(b"\0")))
-    return found
-
-
-def soon(condition):
-    deadline = time.monotonic() + 10
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
-
-
 @pytest.mark.parametrize("model", BACK_ENDS)
 def test_prose_is_tried_twice_and_then_reported(ask, fake, home, model):
     fake.otherwise = "It is a nice colour."
@@ -69,9 +51,9 @@ def test_prose_is_tried_twice_and_then_reported(ask, fake, home, model):
 
 
 @pytest.mark.parametrize("model", BACK_ENDS)
-def test_a_model_that_never_answers_is_given_up_and_leaves_no_process(ask, home, model):
+def test_a_model_that_never_answers_is_given_up_and_leaves_no_process(ask, rig, home, model):
     assert "no answer in 2 seconds" in ask(model, SILENCE, model_seconds=2)
-    assert soon(lambda: not processes_of_calls(home))
+    assert soon(lambda: not processes_of(rig))
     assert Ledger(home).today()[0]["calls"] == 1
 
 
@@ -80,10 +62,10 @@ def test_a_client_dies_with_its_caller(rig, fake, home, model):
     fake.choose(home, model).script = [SILENCE]
     with subprocess.Popen([*rig.network.enter, "python", "-c", ASK, "A teal door."], env=rig.env) as caller:
         try:
-            assert fake.asked.wait(60) and processes_of_calls(home)
+            assert fake.asked.wait(60) and processes_of(rig, "WELLWORN_IN_MODEL_CALL=1")
         finally:
             caller.kill()
-    assert soon(lambda: not processes_of_calls(home))
+    assert soon(lambda: not processes_of(rig))
 
 
 @pytest.mark.parametrize("model", BACK_ENDS)

@@ -18,6 +18,7 @@ _PASSING_STATUSES = (408, 429, *range(500, 600))
 
 
 def connect(name: str, url: str) -> Model:
+    """Also for callers with a tool loop of their own, who must redact and count what they send."""
     provider, _, model = name.partition(":")
     try:
         if provider == "openai" and url:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import time
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -18,10 +18,7 @@ from wellworn.models.choice import ATTENDED_JOBS, CLIENTS, all_chosen, chosen
 from wellworn.models.ledger import Ledger
 from wellworn.models.request import Answer, BadReplyError, ModelError, NotNowError, PassingError, Request, schema_of
 
-if TYPE_CHECKING:
-    import pydantic_ai.models
-
-__all__ = ["BadReplyError", "Model", "ModelError", "NotNowError", "api_model_for", "model_for", "required_model"]
+__all__ = ["BadReplyError", "Model", "ModelError", "NotNowError", "model_for", "required_model"]
 
 Reply = TypeVar("Reply", bound=msgspec.Struct)
 
@@ -48,19 +45,6 @@ def required_model(home: Home, job: str) -> Model:
     if model := model_for(home, job):
         return model
     raise ModelError(f"No language model is chosen for the {job} job. Choose one, as in: wellworn config model claude")
-
-
-def api_model_for(home: Home, job: str) -> pydantic_ai.models.Model:
-    """For a caller with a tool loop of its own. It must redact what it sends, and count it with `Ledger.call`."""
-    name = required_model(home, job).name
-    if name.partition(":")[0] in CLIENTS:
-        raise ModelError(
-            f"The {job} job needs a model's API, and {name} is an agent client. "
-            f"Choose one, as in: wellworn config job_models {job}=anthropic:NAME"
-        )
-    from wellworn.models.api import connect
-
-    return connect(name, home.config.model_url)
 
 
 class Model:

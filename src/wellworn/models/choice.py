@@ -6,6 +6,7 @@ from wellworn.models.request import ModelError
 CLIENTS = ("claude", "codex")
 # Someone is waiting for these, so they are tried even just after a failure.
 ATTENDED_JOBS = ("backfill", "council", "judge", "companions")
+JOBS = ("reviewer", "timeline", "links", "folding", "annotations", *ATTENDED_JOBS)
 _OFF = ("", "off", "none")
 
 
@@ -25,7 +26,9 @@ def _by_job(config: Config) -> dict[str, str]:
         job, equals, name = setting.partition("=")
         if not equals:
             raise ModelError(f"job_models: {setting!r} is not JOB=MODEL, as in timeline=claude:haiku or links=off.")
-        models[job.strip().lower()] = name
+        if (job := job.strip().lower()) not in JOBS:
+            raise ModelError(f"job_models: {job!r} is not a job. The jobs are: {', '.join(JOBS)}.")
+        models[job] = name
     return models
 
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 # A few milliseconds' worth. What lies beyond is counted the next time.
 _BYTES_AT_ONCE = 4 << 20
-_CODEX_HEAD = 500
+_BLOCK = 1 << 16
+_SIGNS = (b'"tool_use"', b'_call"', b'"item_completed"')
 # Calls that the model made, and actions that Codex reports. One scripted call can be many actions.
 _CALLS_AND_ACTIONS = """
     SELECT CASE ?1 ->> 'type'
@@ -29,26 +30,31 @@ _CALLS_AND_ACTIONS = """
 def count_calls(path: str, start: int, enough: int) -> tuple[int, int]:
     """The tool calls from byte `start` on, and the byte to go on from: the end, once there are `enough`."""
     db, calls, actions, offset = apsw.Connection(""), 0, 0, start
-    with open(path, "rb", buffering=1 << 16) as file:
+    with open(path, "rb") as file:
         file.seek(start)
-        for line in file:
-            called, acted = _in_line(db, line)
-            if not (line.endswith(b"\n") or called or acted):
-                break  # the host is still writing it
-            calls, actions, offset = calls + called, actions + acted, offset + len(line)
-            if max(calls, actions) >= enough:
-                return enough, file.seek(0, os.SEEK_END)
-            if offset - start > _BYTES_AT_ONCE:
+        while offset - start < _BYTES_AT_ONCE and (block := file.read(_BLOCK) + file.readline()):
+            whole = block.rfind(b"\n") + 1  # the host may still be writing what follows
+            for begin, end in _likely_lines(block):
+                line = block[begin:end].decode(errors="replace").lstrip("\0\ufeff")
+                if found := db.execute(_CALLS_AND_ACTIONS, (line,)).fetchone():
+                    calls, actions, whole = calls + found[0], actions + found[1], max(whole, end)
+                if max(calls, actions) >= enough:
+                    return enough, file.seek(0, os.SEEK_END)
+            offset += whole
+            if whole < len(block):
                 break
     return max(calls, actions), offset
 
 
-def _in_line(db: apsw.Connection, line: bytes) -> tuple[int, int]:
-    head = line[:_CODEX_HEAD]
-    if b'_call"' in head or b'"item_completed"' in head or b'"tool_use"' in line:
-        text = line.decode(errors="replace").lstrip("\0\ufeff")
-        return db.execute(_CALLS_AND_ACTIONS, (text,)).fetchone() or (0, 0)
-    return 0, 0
+def _likely_lines(block: bytes) -> set[tuple[int, int]]:
+    """Where they begin and end. Searching the block is many times faster than a look at each line."""
+    lines = set()
+    for sign in _SIGNS:
+        end = 0
+        while (place := block.find(sign, end)) >= 0:
+            end = block.find(b"\n", place) + 1 or len(block)
+            lines.add((block.rfind(b"\n", 0, place) + 1, end))
+    return lines
 
 
 def is_codex_unattended(path: str) -> bool:
