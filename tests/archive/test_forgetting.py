@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -5,6 +6,9 @@ from builders import Claude, Codex
 from driving import TOKEN, ask, contents, hook, index, repository, run, search, stored, traces_of, write
 
 from wellworn import Memory
+from wellworn.base.database import Lock
+from wellworn.base.errors import WellwornError
+from wellworn.recall.scope import Viewer
 
 
 def fork_of(original):
@@ -114,6 +118,33 @@ def test_a_conversation_can_be_paused_before_any_of_it_is_stored(monkeypatch):
     session.user("Plan the Zanzibar merger")
     index()
     assert traces_of("zanzibar") == []
+
+
+def test_a_pause_takes_effect_at_once_while_an_indexer_holds_the_archive(secret, home):
+    index()
+    with Lock(home, "archive"):
+        pause_by_hook(secret)
+        assert search("zanzibar") == []
+    index()
+    assert traces_of("zanzibar") == []
+
+
+def test_prompt_history_goes_with_its_conversation(secret, user_home):
+    typed = {"display": "Zanzibar, typed", "pastedContents": {}, "timestamp": 1e12, "project": secret.cwd}
+    write(user_home / ".claude/history.jsonl", json.dumps(typed | {"sessionId": secret.id}) + "\n")
+    index()
+    forget(secret)
+    secret.path.unlink()
+    index(rebuild=True)
+    assert traces_of("zanzibar") == []
+
+
+def test_a_guest_can_neither_forget_nor_pause(secret):
+    guest = Memory(viewer=Viewer("visitor", guest=True))
+    for erase in (guest.forget, guest.pause):
+        with pytest.raises(WellwornError, match="guest"):
+            erase(secret.id)
+    assert search("zanzibar")
 
 
 def test_talking_about_pausing_pauses_nothing():

@@ -7,7 +7,7 @@ from wellworn import Memory
 COOKING = """
 [[registers]]
 name = "cooking narration"
-kind = "harness"
+Kind = "Harness"
 role = "assistant"
 openers = ["Now whisk"]
 """

@@ -69,6 +69,22 @@ def test_an_excluded_project_is_never_stored(client, pattern):
     assert traces_of("zanzibar") == [] and len(search("gannets")) == 1
 
 
+def test_exclusion_follows_links_and_either_spelling_of_an_accent(client, user_home):
+    (user_home / "link").symlink_to(client)
+    Claude(repository(user_home / "cafe\u0301")).user("Zanzibar coffee")
+    configure('exclude = ["~/link", "caf\u00e9"]')
+    index()
+    assert traces_of("zanzibar") == []
+
+
+def test_a_subfolder_of_the_same_name_is_not_the_excluded_project(user_home):
+    shop = repository(user_home / "shop", files={"client/app.ts": ""})
+    Claude(shop).user("Count the gannets")
+    Claude(shop / "client").user("Count the gannets again")
+    configure('exclude = ["client"]')
+    assert len(search("gannets")) == 2
+
+
 def test_excluding_later_hides_and_lifting_it_brings_back(client):
     index()
     configure('exclude = ["client"]')

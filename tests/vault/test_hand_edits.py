@@ -1,3 +1,5 @@
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -128,6 +130,14 @@ def test_a_file_that_cannot_be_read_is_reported_and_costs_no_other(content, caus
     assert len(search("rotate")) == 1
     (problem,) = Memory().status()["problems"]
     assert "Odd.md" in problem and cause in problem
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_that_is_not_unicode_costs_no_other():
+    drop(os.fsdecode(b"Gr\xf6\xdfe.md"), "Check the size.")
+    drop("Fine.md", "Rotate the logs weekly.")
+    index()
+    assert len(search("rotate")) == 1
 
 
 def test_obsidians_own_folders_are_not_entries():

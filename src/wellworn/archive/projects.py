@@ -76,20 +76,38 @@ def folders_of(db: Connection) -> dict[str, str]:
 
 def is_listed(patterns: Iterable[str], names: Sequence[str]) -> bool:
     """Whether a pattern from the config covers one of a project's names, remotes or folders."""
-    for written in patterns:
-        pattern = portable(os.path.expanduser(written)).casefold()
-        for name in map(str.casefold, names):
-            if is_path(pattern):
-                if is_within(name, pattern) or glob_matches(pattern, name) or glob_matches(pattern, name + "/"):
-                    return True
-            elif glob_matches(pattern, name) or glob_matches(f"*/{pattern}", name):
-                return True
-    return False
+    names = [_folded(name) for name in names]
+    return any(_covers(portable(os.path.expanduser(pattern.strip())), names) for pattern in patterns)
+
+
+def _covers(pattern: str, names: list[str]) -> bool:
+    if is_path(pattern):
+        # Hosts record a folder's real path, and the user may know it by a link.
+        folders = {_folded(pattern), _folded(os.path.realpath(pattern))}
+        return any(
+            is_within(name, folder) or glob_matches(folder, name) or glob_matches(folder, name + "/")
+            for folder in folders
+            for name in names
+        )
+    # A project is not named by its subfolders: `api` does not mean all that have a folder `api`.
+    matching = (name for name in names if glob_matches(f"*/{_folded(pattern)}", f"/{name}"))
+    return any(not any(name.startswith(f"{other}/") for other in names if is_path(other)) for name in matching)
+
+
+def _folded(text: str) -> str:
+    """macOS spells an accent in a path as two characters, and a keyboard as one."""
+    if text.isascii():
+        return text.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", text).casefold()
 
 
 def listed_projects(db: Connection, patterns: Sequence[str]) -> set[str]:
     if not patterns:
         return set()
-    known = rows(db, "SELECT key, name FROM projects")
+    known: dict[str, list[str]] = {}
+    for key, name in rows(db, "SELECT key, name FROM projects"):
+        known.setdefault(name, [name]).append(key)
     # An entry can name a project in which there has been no conversation yet.
-    return {name for key, name in known if is_listed(patterns, (key, name))} | set(patterns)
+    return {name for name, keys in known.items() if is_listed(patterns, keys)} | set(patterns)

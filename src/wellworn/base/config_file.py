@@ -82,11 +82,18 @@ def _normal(key: str) -> str:
     return key.lower().replace("-", "_")
 
 
+def _in_normal_case(register: dict[str, object]) -> dict[str, object]:
+    fields = {_normal(key): value for key, value in register.items()}
+    return fields | {key: _normal(str(fields[key])) for key in ("kind", "role") if key in fields}
+
+
 def _checked(path: str, key: str, value: object, schema: type) -> tuple[str, Any]:
     name = setting_name(path, key, schema)
     wanted = list[Register] if name == "registers" else get_type_hints(schema)[name]
     if isinstance(value, str) and wanted == tuple[str, ...]:
         value = [value] if value else []
+    if name == "registers" and isinstance(value, list):
+        value = [_in_normal_case(register) if isinstance(register, dict) else register for register in value]
     if wanted is int:
         wanted = Annotated[int, msgspec.Meta(ge=0)]
     try:

@@ -39,10 +39,14 @@ def created(path: str) -> float:
 
 
 def files_under(folder: str, endings: tuple[str, ...]) -> Iterator[str]:
-    """Files at any depth with one of these endings in any letter case, outside hidden folders and packages."""
+    """Files at any depth with one of these endings in any letter case, outside hidden folders and packages.
+
+    A path that is not Unicode, which no store could hold, is passed over.
+    """
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
-        yield from (parent + os.sep + name for name in names if name.lower().endswith(endings))
+        paths = (parent + os.sep + name for name in names if name.lower().endswith(endings))
+        yield from (path for path in paths if path == path.encode(errors="ignore").decode())
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = 0o600) -> None:

@@ -23,11 +23,12 @@ def erase(scope: Scope, given: str | None, project: str | None, dry_run: bool) -
     kind, id = _subject(scope, given, project)
     if kind == "note":
         hit = lookup.note_with_id(scope, id)
+        if hit.source != "entry":
+            raise WellwornError(f"{hit.title!r} is one of your own documents, which Wellworn only reads.")
         if not dry_run:
             Writing(scope).forget(id)
         return {"forgotten": "entry", "id": id, "title": hit.title, "sessions": [], "cited_by": []}
-    if scope.viewer.guest:
-        raise WellwornError("A guest cannot forget conversations.")
+    _check_not_a_guest(scope)
     names = forgetting.names_of_project(scope.db, id) if kind == "project" else [id]
     query = "SELECT id, title FROM sessions WHERE id IN (SELECT value FROM json_each(?))"
     sessions = dict(scope.db.execute(query, (listed(store.with_subagents(scope.db, names)),)))
@@ -40,6 +41,7 @@ def erase(scope: Scope, given: str | None, project: str | None, dry_run: bool) -
 
 def session_to_pause(scope: Scope, given: str) -> str:
     """A whole id is taken on trust, since a conversation can be paused before any of it is stored."""
+    _check_not_a_guest(scope)
     scope.show_fenced_sessions()
     try:
         kind, id = lookup.identify(scope, given)
@@ -64,6 +66,11 @@ def forget_sessions(home: Home, names: list[str], patience_ms: int = PATIENT_MS)
     forget_derived(home)
     if upkeep.forgotten and refresh_profiles(home, everywhere=True):
         purge(write_index(home))
+
+
+def _check_not_a_guest(scope: Scope) -> None:
+    if scope.viewer.guest:
+        raise WellwornError("A guest cannot forget or pause conversations.")
 
 
 def _subject(scope: Scope, given: str | None, project: str | None) -> tuple[str, str]:

@@ -21,7 +21,7 @@ from wellworn.base.dates import DAY
 from wellworn.base.errors import WellwornError
 from wellworn.base.home import Home
 from wellworn.base.private import without_private
-from wellworn.base.shell import simple_commands
+from wellworn.base.shell import is_everyday, simple_commands
 from wellworn.base.text import clip, one_line
 from wellworn.recall.documents import documents_of
 from wellworn.recall.index import read_index
@@ -44,11 +44,6 @@ _LANGUAGES = {
     ".rb": "Ruby", ".java": "Java", ".kt": "Kotlin", ".swift": "Swift", ".cs": "C#", ".c": "C", ".cpp": "C++",
     ".php": "PHP", ".svelte": "Svelte", ".vue": "Vue", ".tf": "Terraform",
 }  # fmt: skip
-# These look around or move files, and are the same in every project.
-_EVERYDAY = (
-    "awk cat cd chmod cp curl date diff du echo env export fd file find gh git grep head jq kill ls mkdir mv "
-    "nl open printf ps pwd rg rm sed sleep sort stat tail tee test touch tr tree true uniq wc which xargs"
-)
 _PLAIN_COMMAND = re.compile(r"[a-z.][\w./-]*(?: [\w./:=@-]+){0,5}")
 # Of a project's profiles, the one to refresh comes last.
 _PROFILES = """
@@ -152,12 +147,12 @@ def _facts(db: Connection, project: str, folder: str | None) -> dict[str, str]:
 
 def _commands(runs: set[tuple[str, int]]) -> list[str]:
     """Those used in most conversations. Only the last part of a compound command is known to have passed."""
-    everyday, used = _EVERYDAY.split(), set()
+    used = set()
     for text, session in runs:
         parts = simple_commands(text)
         for part in parts[-1:] if "|" in text or ";" in text or "\n" in text else parts:
             part = part.removesuffix(" 2>&1")
-            if _PLAIN_COMMAND.fullmatch(part) and part.split()[0] not in everyday:
+            if _PLAIN_COMMAND.fullmatch(part) and not is_everyday(part):
                 used.add((part, session))
     counts = Counter(part for part, _ in used)
     return [f"`{part}`" for part in sorted(sorted(counts, key=lambda part: (-counts[part], len(part), part))[:6])]

@@ -8,6 +8,7 @@ from msgspec.json import Decoder
 
 from wellworn.transcripts.lines import decode_field
 from wellworn.transcripts.log import LogReader
+from wellworn.transcripts.recorder import runs_wellworn
 
 _NULL = Raw(b"null")
 _EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
@@ -76,15 +77,15 @@ class ClaudeCodeReader(LogReader[Record]):
     decoder = Decoder(Record)
 
     def record(self, record: Record) -> None:
-        conversation = self.recorder.conversation
         if record.type in ("user", "assistant") and isinstance(record.message, Body):
             self._message(record, record.message)
         elif record.attachment:
             self._attachment(record, record.attachment)
         elif record.custom_title:
-            conversation.title, self.marks["named"] = record.custom_title, "by the user"
+            self.recorder.title(record.custom_title)
+            self.marks["named"] = "by the user"
         elif record.ai_title and "named" not in self.marks:
-            conversation.title = record.ai_title
+            self.recorder.title(record.ai_title)
         elif record.pr_url:
             self.recorder.learn_remote(record.pr_url.partition("/pull/")[0])
 
@@ -126,7 +127,7 @@ class ClaudeCodeReader(LogReader[Record]):
         elif record.is_meta or record.is_compact_summary or record.is_sidechain:
             self.recorder.notice(identity, text)
         elif typed := _TYPED_COMMAND.match(text):
-            self.marks["typed"] = "ours" if "wellworn" in text else "theirs"
+            self.marks["typed"] = "ours" if runs_wellworn(typed[1]) else "theirs"
             self.recorder.command(identity, identity, typed[1], role="user")
         elif not (after_our_command and text.startswith("<bash-std")):
             self.recorder.prompt(identity, text)

@@ -156,7 +156,7 @@ class CodexReader(LogReader[Record]):
                 recorder.edit(place + call, call, list(item.changes))
                 recorder.result(call, "ok" if item.success or item.status == "completed" else "failed")
             case "thread_name_updated":
-                recorder.conversation.title = item.thread_name
+                recorder.title(item.thread_name or "")
 
     def _say(self, role: str, text: str, place: str, phase: str | None = None) -> None:
         identity, subagent = f"{place}{role}{text}", self.marks.get("subagent")

@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 
 from wellworn.base.private import without_private
 from wellworn.base.repository import is_path, portable, remote_key
-from wellworn.base.shell import first_error_line
+from wellworn.base.shell import first_error_line, hides_exit_code, invocations
 from wellworn.base.text import OWN_TAG, is_pause_request
 from wellworn.transcripts import kinds
 from wellworn.transcripts.model import Conversation, Message, message_key
@@ -21,7 +21,9 @@ _OPEN_CALLS = 100
 _ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _CONTROLS = bytes([*range(9), *range(11, 32), 127])
 _OWN_TEXT = re.compile(rf"{OWN_TAG}(\w+)>.*?(?:</wellworn-\1>|\Z)", re.S)
-_OWN_COMMAND = re.compile(r"(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*(?:uvx |uv run |\S*python\S* -m |\S*/)?wellworn\s")
+_OWN_COMMAND = re.compile(
+    r"""(?:(?:uvx?|pipx|python[\d.]*|timeout|nice|xargs) (?:\S+ ){0,3}?)?(?:\S*/)?wellworn["']?(?: |$)"""
+)
 _PUSHED_TO = re.compile(r"^(?:To |origin\t)(\S+)", re.M)
 
 
@@ -99,11 +101,11 @@ class Recorder:
 
     def command(self, identity: str, call: str, text: str, role: str = "assistant") -> None:
         self.tool_call()
-        if self.turn.muted or ("wellworn" in text and _OWN_COMMAND.search(text + " ")):
+        if self.turn.muted or runs_wellworn(text):
             return
         if text := _clean(text):
             self._expect(call, [self._add(identity, role, "command", excerpt(text, LONGEST_COMMAND))])
-            if "2>&1 |" in text:
+            if hides_exit_code(text):
                 self.turn.piped.add(call)
             if ("git push" in text or "git remote" in text) and "cd " not in text:
                 self.turn.pushes.add(call)
@@ -138,6 +140,9 @@ class Recorder:
         if keys and outcome == "failed" and (output := _clean(output)):
             error = self._add(f"error of {keys[0]}", "tool", "error", _error_excerpt(output))
             self._new[error].cause = keys[0]
+
+    def title(self, text: str) -> None:
+        self.conversation.title = _clean(text) or None
 
     def learn_remote(self, url: str) -> None:
         if not self.conversation.remote and portable(self.turn.folder) == self.conversation.folder:
@@ -175,6 +180,10 @@ class Recorder:
                 moment = datetime.fromisoformat(self._timestamp)
                 self.turn.time = max((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp(), 0)
             self._timestamp = None
+
+
+def runs_wellworn(command: str) -> bool:
+    return "wellworn" in command and any(map(_OWN_COMMAND.match, invocations(command)))
 
 
 def excerpt(text: str, limit: int) -> str:

@@ -9,9 +9,9 @@ from wellworn.vault.entry import Entry
 from wellworn.vault.layout import CERTAINTIES, LIFETIMES, TYPES
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-_ROOT_CAUSE = re.compile(r"^\W*(?:root )?cause\b", re.I | re.M)
+_ROOT_CAUSE = re.compile(r"^[^\w\n]*(?:root )?cause\b", re.I | re.M)
 _MARKER = re.compile(r"^(?:[-*+>#]+|\d+[.)])(?: |$)")
-_LINK = re.compile(r"(?<!!)\[\[(?:[^\]|]*\|)?([^\]]*)\]\]")
+_LINK = re.compile(r"(?<!!)\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 # A sentence that keeps this share of its words has been corrected, not dropped.
 _KEPT = 0.6
 

@@ -91,7 +91,7 @@ def parse(text: str, path: Path, name: str) -> Entry:
     properties, body = front_matter.split(text)
     written = front_matter.read(properties)
     heading = re.match(r"\s*# +(.+)", body)
-    entry = Entry(title=heading[1].strip() if heading else path.stem, body=body, path=str(path), type="")
+    entry = Entry(title=heading[1].strip() if heading else path.stem, body=body.rstrip(), path=str(path), type="")
     for field, default in structs.asdict(entry).items():
         value = written.get(field) or written.get(_OTHER_SPELLINGS.get(field, ""))
         if value and field not in _DERIVED:
@@ -140,7 +140,7 @@ def file_name(title: str) -> str:
 
 
 def _local_time(seconds: float | None) -> str | None:
-    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds") if seconds else None
+    return datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="milliseconds") if seconds else None
 
 
 def _convert(field: str, value: front_matter.Value, default: object) -> object:
