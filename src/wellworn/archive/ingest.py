@@ -1,6 +1,7 @@
 """Bringing the archive up to date with the transcripts."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from apsw import Connection
 from msgspec import structs
@@ -23,17 +24,19 @@ class Ingestion:
                 start_over(db)
                 set_value(db, "archive_facts", "exclusions", backlog.exclusions(home.config))
         self._home, self._db, self._parallel, self._writer = home, db, parallel, Writer(home, db)
-        self._sources = intake.plan(db, changed)
-        self.bytes_in_all = sum(source.unread for source in self._sources)
+        self._transcripts, self._others = intake.plan(db, changed)
+        self.bytes_in_all = sum(source.unread for source in self._transcripts + self._others)
         self.bytes_read = self.files_read = 0
         self.failures: list[str] = []
+        self.unread: dict[str, str] = {}  # why, by path; also where nothing is wrong, but nothing is the user's
 
     @property
     def messages_added(self) -> int:
         return self._writer.added
 
     def __iter__(self) -> Iterator[None]:
-        for batch in self._when_redactable(intake.read_batches(self._sources, self._parallel)):
+        transcripts = self._when_redactable(intake.read_batches(self._transcripts, self._parallel))
+        for batch in chain(transcripts, intake.read_in_steps(self._others, self._home.config.identities)):
             with Transaction(self._db):
                 for source in batch:
                     self._writer.write([(each, source.path) for each in source.conversations], source.review)
@@ -44,8 +47,9 @@ class Ingestion:
                 if self._writer.needs_regrouping:
                     set_value(self._db, "archive_facts", "ungrouped", 1)
             self.bytes_read += sum(source.unread for source in batch)
-            self.files_read += len(batch)
-            self.failures += [source.failure for source in batch if source.failure]
+            self.files_read += sum(not source.is_partial for source in batch)
+            self.unread |= {source.path: source.failure for source in batch if source.failure}
+            self.failures += [source.failure for source in batch if source.failure and not source.is_foreign]
             yield
 
     def _when_redactable(self, batches: Iterable[list[Source]]) -> Iterator[list[Source]]:

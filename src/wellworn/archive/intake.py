@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from threading import Thread
 
 from apsw import Connection
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from wellworn.archive.writer import review_of
-from wellworn.base.errors import WellwornError
+from wellworn.base.errors import NotFoundError, WellwornError
 from wellworn.base.secrets import Review
-from wellworn.transcripts.model import Conversation, Cursor
+from wellworn.transcripts.model import Conversation, Cursor, Reading
 from wellworn.transcripts.readers import birth, reader_for
 
 _BATCH_BYTES = 24 << 20
@@ -30,15 +30,27 @@ class Source(Struct):
     conversations: list[Conversation] = []
     review: Review | None = None
     failure: str | None = None
+    is_foreign: bool = False  # it failed only by holding nothing of the user's
+    is_partial: bool = False  # more of it follows
 
 
-def plan(db: Connection, changed: dict[str, str]) -> list[Source]:
-    sources = []
-    for path in sorted(changed, key=birth):
+def plan(db: Connection, changed: dict[str, str]) -> tuple[list[Source], list[Source]]:
+    """The transcripts to read in batches, and the other sources, to read in steps after them."""
+    transcripts: list[Source] = []
+    others: list[Source] = []
+    for (rank, *_), path in sorted((birth(path), path) for path in changed):
         row = db.execute('SELECT offset, "check", skipped, state FROM sources WHERE path = ?', (path,)).fetchone()
         cursor, size = Cursor(*row or ()), int(changed[path].partition(":")[0])
-        sources.append(Source(path, changed[path], cursor, max(size - cursor.offset, 0)))
-    return sources
+        (others if rank else transcripts).append(Source(path, changed[path], cursor, max(size - cursor.offset, 0)))
+    return transcripts, others
+
+
+def read_in_steps(sources: list[Source], identities: tuple[str, ...]) -> Iterator[list[Source]]:
+    """A reading at a time, since one export can be larger than memory."""
+    for source in sources:
+        for reading in _readings(source, identities):
+            yield [structs.replace(source, conversations=reading.conversations, stamp="", unread=0, is_partial=True)]
+        yield [source]
 
 
 def read_batches(sources: list[Source], parallel: bool) -> Iterator[list[Source]]:
@@ -75,16 +87,22 @@ def _batches(sources: list[Source]) -> Iterator[list[Source]]:
 def _read(batch: list[Source]) -> list[Source]:
     read = [Source(source.path, source.stamp, source.cursor, source.unread) for source in batch]
     for source in read:
-        try:
-            for reading in reader_for(source.path)(source.path, source.cursor):
-                source.conversations += reading.conversations
-                source.cursor = reading.cursor
-        except FileNotFoundError:
-            continue  # the host has just moved or deleted it
-        except (OSError, WellwornError) as error:
-            source.failure = f"{source.path} could not be read: {getattr(error, 'strerror', None) or error}"
+        source.conversations = [each for reading in _readings(source) for each in reading.conversations]
         source.review = review_of(source.conversations)
     return read
+
+
+def _readings(source: Source, identities: tuple[str, ...] = ()) -> Iterator[Reading]:
+    """Moves the source's cursor on, and notes its failure."""
+    try:
+        for reading in reader_for(source.path, identities)(source.path, source.cursor):
+            source.cursor = reading.cursor
+            yield reading
+    except FileNotFoundError:
+        return  # the host has just moved or deleted it
+    except (OSError, WellwornError) as error:
+        source.failure = f"{source.path} could not be read: {getattr(error, 'strerror', None) or error}"
+        source.is_foreign = isinstance(error, NotFoundError)
 
 
 def _serve_parent() -> None:

@@ -4,7 +4,8 @@ from apsw import Connection
 
 from wellworn.archive.projects import is_listed, project_at
 from wellworn.archive.registers import Registers
-from wellworn.base.database import column, listed
+from wellworn.archive.stand_ins import StandIns, stands_in
+from wellworn.base.database import listed, set_value
 from wellworn.base.home import Home
 from wellworn.base.repository import find_root, identify, portable
 from wellworn.base.secrets import Review
@@ -24,6 +25,7 @@ class Writer:
     def __init__(self, home: Home, db: Connection) -> None:
         self._home, self._db = home, db
         self._registers = Registers(home.config)
+        self._stand_ins = StandIns(db)
         self._forgotten = dict(db.execute("SELECT name, time FROM forgotten"))
         self._known_as: dict[tuple[str, str | None], tuple[str | None, list[str]]] = {}
         self.added = 0
@@ -40,11 +42,42 @@ class Writer:
                 message.text, kinds = next(redacted)
                 if kinds:
                     sightings += [(message.key, kind) for kind in kinds]
-            if self._admit(conversation):
-                self._store(conversation, path, sightings)
+            if stands_in(conversation):
+                self._write_history(conversation, sightings)
+            else:
+                self._write_transcript(conversation, path, sightings)
+
+    def _write_history(self, history: Conversation, sightings: list[tuple[int, str]]) -> None:
+        history.messages = self._stand_ins.needed(history)
+        if history.paused:
+            self._is_forgotten(history)
+        elif self._admit(history) and history.messages:
+            self._store(history, None, sightings)
+            self._stand_ins.add(history)
+
+    def _write_transcript(self, conversation: Conversation, path: str | None, sightings: list[tuple[int, str]]) -> None:
+        had_stand_in = conversation.id in self._stand_ins
+        for rest in self._stand_ins.make_way(conversation):
+            self._write_history(rest, [])
+        if admitted := self._admit(conversation):
+            self._store(conversation, path, sightings)
+        else:
+            self._stand_ins.bar(conversation.id)
+        if had_stand_in and (not admitted or conversation.id in self._forgotten):
+            set_value(self._db, "archive_facts", "unscrubbed", 1)
+
+    def _may_be_fenced(self, conversation: Conversation) -> bool:
+        """Whether it took place in a folder that is not known, while some folders are fenced off or forgotten."""
+        if conversation.folder or not (stands_in(conversation) or conversation.host == "gemini-cli"):
+            return False
+        began = min((message.time for message in conversation.messages), default=0)
+        forgotten = (name.startswith("project:") and began < time for name, time in self._forgotten.items())
+        return bool(self._home.config.exclude or self._home.config.confine or any(forgotten))
 
     def _admit(self, conversation: Conversation) -> bool:
         config = self._home.config
+        if self._may_be_fenced(conversation):
+            return False
         if config.exclude:
             if self._is_listed(config.exclude, conversation.folder, conversation.remote):
                 return False
@@ -97,8 +130,8 @@ class Writer:
             UNION ALL SELECT value, NULL FROM json_each(?1) JOIN erased ON erased.key = value"""
         claimed = dict(self._db.execute(query, (listed(message.key for message in conversation.messages),)))
         for owner in claimed.values():
-            if owner not in (None, conversation.id):
-                conversation.forked_from = owner
+            if owner != conversation.id:
+                conversation.forked_from = owner or conversation.forked_from or ""  # empty if it is forgotten
         return [message for message in conversation.messages if message.key not in claimed]
 
     def _is_forgotten(self, conversation: Conversation) -> bool:
@@ -123,7 +156,10 @@ class Writer:
         if strayed:
             folder, remote = portable(strayed), remote if portable(strayed) == folder else None
         repository = self._names(folder, remote)[0]
-        before = column(self._db, "SELECT repository FROM sessions WHERE id = ?", (conversation.id,))
+        query = "SELECT repository, forked_from FROM sessions WHERE id = ?"
+        before = self._db.execute(query, (conversation.id,)).get
+        # A fork copies its original's title, which has to go when the original is forgotten.
+        is_fork = conversation.forked_from is not None or bool(before and before[1] is not None)
         self.needs_regrouping |= not before or bool(strayed or (repository and not before[0]))
         opening = next((m.text for m in messages if (m.role, m.kind) == ("user", "thought")), "")
         times = [message.time for message in messages if message.time] or [0] * bool(messages)
@@ -150,7 +186,7 @@ class Writer:
                 "in_repository": conversation.in_repository,
                 "parent": conversation.parent,
                 "forked_from": conversation.forked_from,
-                "title": _title(conversation.title or ""),
+                "title": None if is_fork else _title(conversation.title or ""),
                 "opening": _title(opening),
                 "headless": conversation.headless,
                 "path": path if any(message.agent is None for message in messages) else None,

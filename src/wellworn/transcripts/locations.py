@@ -1,41 +1,85 @@
-"""Where transcripts are, and which reader each needs. Light, so that finding nothing new is quick."""
+"""Where the hosts keep their transcripts. Light, so that finding nothing new is quick."""
 
 from __future__ import annotations
 
 import os
 
-from wellworn.base.errors import WellwornError
 from wellworn.base.files import files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-_ENDINGS = (".jsonl", ".jsonl.zst")
+LOG_ENDINGS = (".jsonl", ".jsonl.zst")
 
 
 def claude_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
+    return _setting("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def codex_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"))
+    return _setting("CODEX_HOME", "~/.codex")
 
 
 def usual_transcripts() -> Iterator[str]:
     """The files that the hosts on this machine have written."""
-    yield from files_under(os.path.join(claude_folder(), "projects"), _ENDINGS)
+    yield from _claude_code(claude_folder())
+    yield from _codex(codex_folder())
+    yield from _gemini(os.path.join(_setting("GEMINI_CLI_HOME", "~"), ".gemini"))
+    yield from _opencode(os.path.join(_setting("XDG_DATA_HOME", "~/.local/share"), "opencode"))
+
+
+def transcripts_in(paths: Iterable[str | os.PathLike[str]], identities: tuple[str, ...] = ()) -> Iterator[str]:
+    """What can be read at `paths`: each a file, an export's zip, a repository or a folder."""
+    from wellworn.transcripts.backups import sources_at
+
+    for path in paths:
+        yield from sources_at(os.path.abspath(path), identities)
+
+
+def hosts_files(folder: str) -> Iterator[str]:
+    """The files that hosts would have written, if `folder` were a home or a host's own folder."""
+    layouts = {".claude": _claude_code, ".codex": _codex, ".gemini": _gemini, ".local/share/opencode": _opencode}
+    for below, layout in layouts.items():
+        yield from layout(folder)
+        yield from layout(os.path.normpath(os.path.join(folder, below)))
+
+
+def is_opencode(name: str) -> bool:
+    return name.startswith("opencode") and name.endswith(".db")
+
+
+def _claude_code(folder: str) -> Iterator[str]:
+    yield from files_under(os.path.join(folder, "projects"), LOG_ENDINGS)
+    yield from _history(folder)
+
+
+def _codex(folder: str) -> Iterator[str]:
     for name in ("sessions", "archived_sessions"):
-        yield from files_under(os.path.join(codex_folder(), name), _ENDINGS)
+        yield from files_under(os.path.join(folder, name), LOG_ENDINGS)
+    yield from _history(folder)
 
 
-def transcripts_in(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
-    """The files at `paths`: each a transcript, a host's folder or a copy of a home folder."""
-    for path in map(os.path.abspath, paths):
-        if os.path.isfile(path):
-            yield path
-        elif os.path.isdir(path):
-            for below in ("", ".claude", ".codex"):
-                yield from files_under(os.path.normpath(os.path.join(path, below)), _ENDINGS)
-        else:
-            raise WellwornError(f"{path} does not exist. Name a transcript or a folder of them.")
+def _history(folder: str) -> Iterator[str]:
+    if os.path.isfile(path := os.path.join(folder, "history.jsonl")):
+        yield path
+
+
+def _gemini(folder: str) -> Iterator[str]:
+    for project in _names(os.path.join(folder, "tmp")):
+        yield from files_under(os.path.join(folder, "tmp", project, "chats"), (".jsonl", ".json"))
+
+
+def _opencode(folder: str) -> Iterator[str]:
+    return (os.path.join(folder, name) for name in _names(folder) if is_opencode(name))
+
+
+def _names(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def _setting(variable: str, default: str) -> str:
+    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))

@@ -4,6 +4,9 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
+# The outcome of a prompt that is known only from a host's history. It gives way to the transcript, if one comes.
+UNRECORDED = "unrecorded"
+
 
 def message_key(identity: str) -> int:
     """The same for every copy of a message, so that forks and re-reads store it once."""
