@@ -32,7 +32,7 @@ class Chat(Struct):
 
 def read_claude_ai(file: File, identities: tuple[str, ...]) -> Iterator[Conversation | None]:
     for chat in items(file, Chat):
-        yield _conversation(chat) if chat else None
+        yield _conversation(chat) if chat and chat.uuid else None
 
 
 def refuse_manifest(file: File, identities: tuple[str, ...]) -> Iterator[Conversation]:

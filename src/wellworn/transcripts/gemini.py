@@ -85,7 +85,8 @@ class GeminiReader(LogReader[Record]):
     def _document(self) -> Iterator[Reading]:
         for record in filter(None, items(Path(self.path), Record)):
             self.record(record)
-            yield Reading([self.recorder.take()], Cursor())
+            if self.recorder.conversation.id:
+                yield Reading([self.recorder.take()], Cursor())
 
     def record(self, record: Record) -> None:
         record, conversation = record.change or record, self.recorder.conversation

@@ -59,7 +59,10 @@ def read_github(file: File, identities: tuple[str, ...]) -> Iterator[Conversatio
         found |= bool(conversation and conversation.messages)
         yield conversation
     if not found:
-        raise NotFoundError(f"nothing in it is by {' or '.join(sorted(logins))}. See: wellworn config identities")
+        raise NotFoundError(
+            f"nothing in it is by {' or '.join(sorted(logins))}. Check `wellworn config identities`, "
+            "and that the --json fields include author, body and createdAt."
+        )
 
 
 def _conversation(thread: Post, logins: set[str]) -> Conversation:
@@ -73,8 +76,6 @@ def _conversation(thread: Post, logins: set[str]) -> Conversation:
     comments = thread.comments if isinstance(thread.comments, list) else []
     posts = [post for post in (thread, *comments, *(thread.reviews or ())) if post.login in logins]
     for post in sorted(posts, key=lambda post: post.time):
-        if not post.time and post is thread:
-            raise WellwornError("it gives no dates. Export it again with createdAt among the --json fields.")
         text = _COMMENT.sub("", f"{post.title or ''}\n\n{post.body or ''}").replace("\r\n", "\n").strip()
         recorder.at(post.time)
         if post.time:  # a review has none until it is submitted
