@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import os
+import shutil
+import sys
+
 import click
 
 from wellworn.base.background import start_sweep
+from wellworn.base.config import Config
+from wellworn.base.config_file import write_setting
+from wellworn.base.home import Home
 from wellworn.base.text import clip, one_line, plural
 from wellworn.cli import output
 from wellworn.cli.demo import recalled
@@ -13,21 +20,39 @@ from wellworn.cli.keep import index_with_progress
 from wellworn.cli.options import with_memory
 from wellworn.cli.search import print_hit
 from wellworn.hosts import wiring
+from wellworn.hosts.finding import Finding
+from wellworn.hosts.timer import MINUTES, timer_for
 from wellworn.memory import Memory
+from wellworn.models.choice import CLIENTS, all_chosen, model_name
 
 _SESSIONS_TRIED = 30
 
 
 @click.command()
+@click.option("--model", metavar="NAME", help="The model for background work: claude, codex, PROVIDER:NAME or off.")
+@click.option("--timer/--no-timer", default=None, help="Run the sweep on a user timer too, or stop doing so.")
 @with_memory
-def setup(memory: Memory) -> None:
-    """Connect Claude Code and Codex, and index your history."""
+def setup(memory: Memory, model: str | None, timer: bool | None) -> None:
+    """Connect Claude Code and Codex, and index your history.
+
+    \b
+    wellworn setup
+    wellworn setup --model claude:haiku --timer
+    """
+    if model is not None:
+        _choose_model(memory.home, model)
     report = wiring.connect(memory.home)
     print_report(report)
     index_with_progress(memory, embed=False)
     click.echo()
     _show_history(memory)
     start_sweep(memory.home)
+
+    if not memory.home.config.model and _offer_model(memory.home) and timer is None:
+        timer = click.confirm(f"Also do this work every {MINUTES} minutes, while no agent is running?") or None
+    if findings := _set_timer(memory.home, timer):
+        print_report({"Sweep": findings})
+        report["Sweep"] = findings
 
     if wiring.has_fault(report):
         raise click.ClickException("Set-up is not complete. See the lines marked ✗ above.")
@@ -44,6 +69,39 @@ def uninstall(memory: Memory) -> None:
     click.echo(f"\nYour memory stays in {memory.home.root}")
     if wiring.has_fault(report):
         raise SystemExit(1)
+
+
+def _offer_model(home: Home) -> bool:
+    """Whether the user took one. A refusal is saved too, so that they are asked only once."""
+    clients = [client for client in CLIENTS if shutil.which(client)]
+    if not (clients and sys.stdin.isatty() and sys.stdout.isatty()):
+        click.echo("To have a language model keep notes and a timeline: wellworn config model claude (or codex)")
+        return False
+    offer = (
+        "A language model can keep notes and a timeline in the background. It is sent redacted excerpts of your "
+        f"conversations, in at most {home.config.daily_calls} calls a day, which count towards your plan or key."
+    )
+    click.echo(output.wrapped(offer))
+    choice = click.prompt("Model", type=click.Choice([*clients, "off"], case_sensitive=False), default="off")
+    _choose_model(home, choice)
+    return choice in clients
+
+
+def _choose_model(home: Home, name: str) -> None:
+    chosen = model_name(name) or "off"
+    write_setting(os.path.join(home.folder(), "config.toml"), "model", chosen, Config)
+
+
+def _set_timer(home: Home, wanted: bool | None) -> list[Finding]:
+    timer = timer_for(home)
+    if not wanted:
+        return [timer.remove()] if wanted is False and timer.is_installed() else []
+    findings = [timer.install()]
+    if findings[0].state == "ok" and any(name.partition(":")[0] not in CLIENTS for name in all_chosen(home.config)):
+        findings.append(
+            Finding("timer", "todo", f"If the model needs a key, give it to the timer: {timer.key_command}")
+        )
+    return findings
 
 
 def _show_history(memory: Memory) -> None:

@@ -18,6 +18,7 @@ from wellworn.hosts.codex import Codex
 from wellworn.hosts.finding import Finding
 from wellworn.hosts.host import Host
 from wellworn.hosts.launcher import Tool, launcher_path, served_tools, write_launcher
+from wellworn.hosts.timer import timer_for
 
 HOSTS = (ClaudeCode, Codex)
 
@@ -68,8 +69,10 @@ def check(home: Home, log: Sequence[Mapping[str, Any]]) -> Report:
 
 
 def disconnect(home: Home) -> Report:
-    """Remove the plugins, and the launcher once none is left. The memory itself stays."""
+    """Remove the timer, the plugins, and the launcher once none is left. The memory itself stays."""
     report: Report = {}
+    if (timer := timer_for(home)).is_installed():
+        report["Sweep"] = [timer.remove()]
     for host in (kind(home) for kind in HOSTS):
         try:
             if host.client:
