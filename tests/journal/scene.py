@@ -1,5 +1,6 @@
 """A memory with a clock that tests move, and a scripted model."""
 
+import re
 import time
 from pathlib import Path
 
@@ -50,3 +51,15 @@ def draft(title, body="Staple the ticket after notarytool accepts the upload.", 
 
 def entries(*drafts):
     return {"entries": list(drafts)}
+
+
+def obliging(sent):
+    """Finds a topic in each conversation that opens with `About`, keeps every candidate, and writes what is asked."""
+    if "# Topic\n" in sent:
+        return entries(draft("The model's title", "What was learnt.", turns=[1]))
+    if dates := re.findall(r"^# (\d{4}-\d\d-\d\d) in", sent, re.M):
+        return {"days": [{"day": day, "lines": ["Worked."]} for day in dates]}
+    found = re.findall(r"^\[(\d+)\] note \(.*\): (.+)", sent, re.M) or re.findall(
+        r"^# \[(\d+)\] .*: About (\w+)", sent, re.M
+    )
+    return {"topics": [{"type": "note", "title": title, "about": "Why.", "sources": [int(n)]} for n, title in found]}

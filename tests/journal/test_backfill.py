@@ -7,24 +7,12 @@ from pathlib import Path
 
 import pytest
 from fake_model import Status
-from journal.scene import DAY, FILLER, draft, entries
+from journal.scene import DAY, FILLER, obliging
 
 from wellworn.base.errors import WellwornError
 from wellworn.journal.backfill.run import Backfill
 from wellworn.models.asking import ModelError
 from wellworn.recall.upkeep import Upkeep
-
-
-def obliging(sent):
-    """Finds a topic in each conversation that opens with `About`, keeps every candidate, and writes what is asked."""
-    if "# Topic\n" in sent:
-        return entries(draft("The model's title", "What was learnt.", turns=[1]))
-    if dates := re.findall(r"^# (\d{4}-\d\d-\d\d) in", sent, re.M):
-        return {"days": [{"day": day, "lines": ["Worked."]} for day in dates]}
-    found = re.findall(r"^\[(\d+)\] note \(.*\): (.+)", sent, re.M) or re.findall(
-        r"^# \[(\d+)\] .*: About (\w+)", sent, re.M
-    )
-    return {"topics": [{"type": "note", "title": title, "about": "Why.", "sources": [int(n)]} for n, title in found]}
 
 
 def start(scene, **options):

@@ -48,7 +48,7 @@ words = st.lists(
 def test_a_models_words_stay_words(title, about):
     ((is_ticked, type, read_title, read_about, topic),) = read(plan.item_text("rule", title, about, "0123abcd"))
     assert (is_ticked, type, topic, read_title) == (True, "rule", "0123abcd", " ".join(title.split()))
-    assert " ".join(about.split()).endswith(read_about)
+    assert read_about.removeprefix("About ") == " ".join(about.split())
 
 
 def test_a_timeline_item_names_its_period():

@@ -46,8 +46,11 @@ class Item(NamedTuple):
 
 
 def item_text(type: str, title: str, about: str, topic: str | None = None) -> str:
+    about = one_line(about)
+    if _BOX.match(about):  # it would be read as an item of its own
+        about = f"About {about}"
     label = f" (topic {_escaped(topic).replace(')', '')})" if topic else ""
-    return f"- [x] {type}: {_escaped(title)}{label}\n" + f"  - {_escaped(about)}\n" * bool(about.strip())
+    return f"- [x] {type}: {_escaped(title)}{label}\n" + f"  - {_escaped(about)}\n" * bool(about)
 
 
 def period_of(title: str) -> tuple[str, str | None, str | None]:
@@ -143,5 +146,5 @@ def _plain(paragraph: SyntaxTreeNode) -> str:
 
 def _escaped(text: str) -> str:
     """So that a model's words are read back as they were, and never as markup or as another item."""
-    text = re.sub(r"^(?:\[\s*\S?\s*\]\s*)+", "", one_line(re.sub(r"(?i)\((?=\s*topic\s)", "(the ", text)))
+    text = one_line(re.sub(r"(?i)\((?=\s*topic\s)", "(the ", text))
     return re.sub(r"([\\`*\[\]<~&]|(?<!\w)_|_(?!\w)|^[#>+-]|(?<=\d)[.)](?= |$))", r"\\\1", text)
