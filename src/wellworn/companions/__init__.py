@@ -1,0 +1,1 @@
+"""Agents outside the editor that share the memory. They use only its public API."""
