@@ -178,7 +178,7 @@ def test_secrets_reach_no_byte_and_are_listed_by_kind(user_home):
     kept = (
         "9fceb02d0ae598e95dc970b74767f19372d61af8 123e4567-e89b-42d3-a456-426614174000 /usr/lib/x86_64-linux-gnu/libz"
     )
-    session = Claude(shop).user(f"My token is {TOKEN}, see {kept}").write({"customTitle": f"Using {TOKEN}"})
+    session = Claude(shop).user(kept).user(f"My token is {TOKEN}").write({"customTitle": f"Using {TOKEN}"})
     session.run(f"deploy --token {TOKEN}").run(f"curl https://bot:{TOKEN}@example.com", f"401 for {TOKEN}", 1)
     session.run("git push", f"To https://bot:{TOKEN}@example.com/acme/shop").edit(f"{TOKEN}.txt")
     Codex(shop, meta={"git": {"repository_url": f"https://{TOKEN}@example.com/acme/shop"}}).user("Hello")

@@ -48,7 +48,9 @@ def test_a_solved_problem_brings_its_conclusion_from_another_project():
 
 
 def test_routine_prompts_bring_nothing():
-    Memory().add("note", "Commit messages", "Rename files in a commit of their own, and fix the tests first.")
+    Memory().add(
+        "note", "Commit messages", "A commit has an imperative subject, and says why the fix or its tests are needed."
+    )
     assert {text: prompt(text) for text in ROUTINE} == dict.fromkeys(ROUTINE, "") and ask("log") == []
 
 

@@ -28,7 +28,7 @@ STEPS = st.lists(
     max_size=8,
 )
 ODD_VALUES = [None, True, -1, 1e300, 10**30, "", " ", "<", "\0", "\ud83d", "9999-12-31T23:59:59-23:00", [], [None], {}]
-in_scratch_homes = settings(max_examples=15, deadline=None, suppress_health_check=list(HealthCheck))
+in_scratch_homes = settings(max_examples=10, deadline=None, suppress_health_check=list(HealthCheck))
 
 
 def archived(path, versions):

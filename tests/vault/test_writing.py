@@ -179,6 +179,14 @@ def test_figures_are_copied_into_the_vault_and_embedded(memory, user_home):
         memory.revise(entry["id"], why="Oops", figures=[str(write(user_home / "key.png", "not a picture"))])
 
 
+def test_a_figure_is_forgotten_with_the_last_entry_that_shows_it(memory, user_home):
+    figure = str(write(user_home / "shot.png", PNG))
+    entries = [memory.add("rule", title, figures=[figure]) for title in ("Tag first", "Sign last")]
+    for entry, left in zip(entries, (1, 0), strict=True):
+        memory.forget(entry["id"])
+        assert len(contents(in_home("vault", "figures"))) == left
+
+
 def test_secrets_and_private_text_reach_no_byte_of_an_entry(memory):
     said = f"deploy with {TOKEN} <private>zanzibar</private>"
     entry = memory.add("decision", said, said, why=said, rejected=[said], cues=[said], evidence=[said])

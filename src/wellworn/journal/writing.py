@@ -119,6 +119,7 @@ class Writing:
         with self._changing(FORGET_MESSAGE) as touched:
             touched.append(entry := self._own(id))
             self._vault.remove(entry.path)
+            self._vault.remove_figures(entry.body)
         purge(write_index(self._home))
         self._scope.activity.erase([entry.id])
         return entry

@@ -17,7 +17,7 @@ from wellworn.base.private import without_private
 from wellworn.base.secrets import redact
 from wellworn.vault.entry import Entry, check_size, digest, file_name, parse, read_text, render
 from wellworn.vault.git import Git, GitError
-from wellworn.vault.layout import FIGURES, TYPES
+from wellworn.vault.layout import FIGURES, TYPES, entry_stamps
 
 FORMAT = 1
 FORMAT_FILE = ".wellworn/format"
@@ -112,6 +112,15 @@ class Vault:
         stored = f"{stem} {digest(content.hex())[:6]}{suffix}"
         self.write_file(Path(self.home.folder("vault", FIGURES), stored), content)
         return f"![[{stored}]]"
+
+    def remove_figures(self, body: str) -> None:
+        """Remove those that `body` embeds and no entry in the vault does, inside `changing`."""
+        figures = [figure for figure in (self.folder / FIGURES).glob("*") if f"[[{figure.name}" in body]
+        for path in entry_stamps(self.home) if figures else ():
+            text = self._text_of(self.name_of(path))
+            figures = [figure for figure in figures if figure.name not in text]
+        for figure in figures:
+            self.remove(figure)
 
     def write_file(self, path: Path, content: bytes) -> None:
         """Write any other file, inside `changing`."""
