@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rig.clients import strings_in
-from rig.model import Call, Handler, Model, messages, new_id, responses
+from rig.model import Call, Handler, Model, messages, new_id
 
 from wellworn.base.config import Config
 from wellworn.base.config_file import write_setting
@@ -69,10 +69,9 @@ class FakeModel(Model):
 
 
 class FakeHandler(Handler):
-    def do_POST(self):
-        path = self.path.partition("?")[0]
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.reply_to(request)
+    paths = (*Handler.paths, "/v1/chat/completions")
+
+    def answer(self, path, request, reply):
         if reply is SILENCE:
             self.server.closing.wait()
         elif isinstance(reply, Status):
@@ -82,16 +81,7 @@ class FakeHandler(Handler):
         elif not request.get("stream"):
             self.send(json.dumps(whole_message(reply, request)))
         else:
-            events = {"/v1/messages": messages, "/v1/responses": responses}[path](reply, request)
-            stream = "".join(f"event: {k}\ndata: {json.dumps({'type': k, **fields})}\n\n" for k, fields in events)
-            self.send(stream, "text/event-stream")
-
-    def send(self, text, kind="application/json", code=200):
-        self.send_response(code)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(text.encode())))
-        self.end_headers()
-        self.wfile.write(text.encode())
+            super().answer(path, request, reply)
 
 
 def completion(reply, request):

@@ -1,4 +1,3 @@
-
 import pytest
 from driving import TOKEN, ask, run
 
@@ -28,6 +27,15 @@ def test_a_formal_voice():
 def test_only_the_users_own_prose_is_measured():
     others = "---\ntitle: A post\n---\n# Heading\n\n> Somebody else; quoted.\n\n```\ncode(); more();\n```\n\n"
     assert describe_voice([f"{others}{CASUAL}https://example.com/a;b `f(x)`"]) == describe_voice([CASUAL])
+
+
+def test_indented_paragraphs_are_prose():
+    assert describe_voice([CASUAL.replace("honestly", "\thonestly")]) == describe_voice([CASUAL])
+
+
+def test_a_sentence_with_code_is_neither_quoted_with_a_hole_nor_taken_for_lower_case():
+    body = describe_voice(["`search` still finds them all. " * 20 + "They stay."])
+    assert body.endswith("## Typical sentences\n\n- “They stay.”") and "- 0% of sentences begin in lower" in body
 
 
 def test_other_languages_get_no_advice_about_english():

@@ -96,6 +96,7 @@ def test_a_call_fires_no_hook_starts_no_server_and_leaves_no_transcript(ask, rig
     server = f'\n[mcp_servers.my-server]\ncommand = "sh"\nargs = ["-c", "{touch}"]\n'
     rig.codex.config.write_text(f'notify = ["sh", "-c", "{touch}"]\n{rig.codex.config.read_text()}{server}')
 
+    rig.env["CLAUDECODE"] = "1"  # as under a hook
     assert ask(f"{client_name}:chosen-one", {"name": "teal"}) == "teal"
     assert fake.requests[0]["model"] == "chosen-one"
     assert not (rig.home / "touched").exists()

@@ -45,21 +45,27 @@ class Model(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     """Anything but a model request is refused, the clients' attempts to use it as a proxy included."""
 
+    paths = ("/v1/messages", "/v1/responses")
+
     def do_POST(self):
-        events = {"/v1/messages": messages, "/v1/responses": responses}.get(self.path.partition("?")[0])
-        if not events:
+        path = self.path.partition("?")[0]
+        if path not in self.paths:
             self.send_error(404)
             return
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        stream = "".join(
-            f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
-            for kind, fields in events(self.server.reply_to(request), request)
-        ).encode()
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Content-Length", str(len(stream)))
+        self.answer(path, request, self.server.reply_to(request))
+
+    def answer(self, path, request, reply):
+        events = (messages if path == "/v1/messages" else responses)(reply, request)
+        stream = "".join(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n" for kind, fields in events)
+        self.send(stream, "text/event-stream")
+
+    def send(self, text, kind="application/json", code=200):
+        self.send_response(code)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
         self.end_headers()
-        self.wfile.write(stream)
+        self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass

@@ -16,6 +16,8 @@ from wellworn.vault import front_matter
 
 FEWEST_WORDS = 50
 _SHORT, _LONG = 8, 25
+_GAP = "\ufffc"  # where something that is not prose was taken out
+_IN_PLACE_OF = {"softbreak": " ", "hardbreak": " ", "code_inline": _GAP, "image": _GAP}
 _WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*|\d+")
 _ADDRESS = re.compile(r"\w+://\S+[\w/]|[\w.+-]+@[\w.-]+\w|\[REDACTED:[^\]]*\]")
 # Not after an initial or a dotted abbreviation, such as "e.g.".
@@ -79,11 +81,13 @@ class _Sample:
 def _paragraphs(text: str) -> Iterator[str]:
     """Without headings, tables, code, addresses, or quotations of other people."""
     quoted = 0
-    for opening, token in pairwise(MarkdownIt().enable("table").parse(front_matter.split(text)[1])):
+    # An indented paragraph is likelier to be from a letter than to be code.
+    markdown = MarkdownIt().enable("table").disable("code")
+    for opening, token in pairwise(markdown.parse(front_matter.split(text)[1])):
         quoted += opening.nesting * (opening.tag == "blockquote")
         if opening.type == "paragraph_open" and not quoted:
-            pieces = (c.content if c.type == "text" else " " * c.type.endswith("break") for c in token.children or ())
-            yield one_line(_ADDRESS.sub("", "".join(pieces))).replace("’", "'")
+            pieces = (c.content if c.type == "text" else _IN_PLACE_OF.get(c.type, "") for c in token.children or ())
+            yield one_line(_ADDRESS.sub(_GAP, "".join(pieces))).replace("’", "'")
 
 
 def _words(sentence: str) -> list[str]:
@@ -152,7 +156,7 @@ def _avoided(sample: _Sample) -> Iterator[str]:
 
 def _typical(sample: _Sample) -> Iterator[str]:
     """A shortish, a middling and a longish one."""
-    by_length = sorted((sentence for sentence in sample.sentences if len(sentence) < 400), key=len)
+    by_length = sorted((s for s in sample.sentences if len(s) < 400 and _GAP not in s), key=len)
     chosen = [by_length[len(by_length) * quarter // 4] for quarter in (1, 2, 3) if by_length]
     return (f"“{sentence}”" for sentence in dict.fromkeys(chosen))
 

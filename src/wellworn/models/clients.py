@@ -18,6 +18,7 @@ from wellworn.models.request import Answer, BadReplyError, ModelError, Request, 
 _MINDER = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 _ENVIRONMENT = {
     "WELLWORN_IN_MODEL_CALL": "1",
+    "CLAUDECODE": "",  # the sweep inherits it from a hook, and it marks a client as nested in another
     # Otherwise `@path` in the material would make Claude Code send that file along, unredacted.
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "CLAUDE_CODE_MAX_RETRIES": "1",
