@@ -8,6 +8,8 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
+import apsw
+
 from wellworn.base.errors import WellwornError
 from wellworn.memory import Memory
 
@@ -28,7 +30,7 @@ def catching_up(memory: Memory) -> Iterator[None]:
         started = time.thread_time()
         try:
             memory.reading(lambda scope: None, embed=embed)
-        except WellwornError as error:
+        except (WellwornError, OSError, apsw.Error) as error:
             logging.getLogger(__name__).warning("%s", error)
             return _BETWEEN_LOOKS
         return time.thread_time() - started
@@ -58,15 +60,18 @@ class Kept(Generic[T]):
 
     def get(self, edition: Hashable) -> T | None:
         """None while there is no result yet. One that was made for another `edition` is never given."""
+        latest, earlier = self.prepare(edition)
+        wait([latest], _WORTH_WAITING)
+        result = latest if latest.done() else earlier
+        return result.result() if result else None
+
+    def prepare(self, edition: Hashable) -> tuple[Future[T], Future[T] | None]:
         with self._lock:
             if self._latest is None or edition != self._edition:
                 self._edition, self._earlier, self._latest = edition, None, self._start()
             elif self._latest.done() and time.monotonic() > self._due:
                 self._earlier, self._latest = self._latest, self._start()
-            latest, earlier = self._latest, self._earlier
-        wait([latest], _WORTH_WAITING)
-        result = latest if latest.done() else earlier
-        return result.result() if result else None
+            return self._latest, self._earlier
 
     @property
     def is_overdue(self) -> bool:

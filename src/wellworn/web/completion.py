@@ -1,32 +1,31 @@
-"""Finishing the word that is being typed, since the index knows only whole words."""
+"""Finishing the word that is being typed, since the index knows only the stems of whole words."""
 
 import re
 
 from apsw import Connection
 
 from wellworn.base.database import column
-from wellworn.base.terms import terms
+from wellworn.base.terms import English, terms
 from wellworn.recall.index import NOTED, SAID
 from wellworn.recall.query import Query
 
-# A stem is shorter than its word, so the typing may be some letters past it.
-_LONGEST_ENDING = 5
-_SHORTEST = 3
+_LAST_WORD = re.compile(r"(?<!\S)[^\W\d_]{3,}\Z")
+_ENDINGS = ("ization", "ation", "ing", "ment", "ity", "ness", "ence", "ance", "able", "ive")
 
 
 def completed(db: Connection, query: str, now: float) -> str:
-    """The query with a last word that the index has, if it does not have the one typed so far."""
-    last = re.search(rf"(?<!\S)[^\W\d_]{{{_SHORTEST},}}\Z", query)
-    if not last or not Query(db, last[0], now, mend_typos=False).unknown or Query(db, query, now).span:
+    """The query with its last word finished, if neither the index nor English has it as it stands."""
+    last = _LAST_WORD.search(query)
+    if not last or any(English().rank(term) for term in terms(last[0])):
         return query
     start, typed = query[: last.start()], last[0].casefold()
-    stems = [typed[:length] for length in range(len(typed) - 1, max(len(typed) - _LONGEST_ENDING, 4), -1)]
-    for term in (*_terms_starting(db, typed), *stems):
-        # The query is stemmed again, and a stem does not always survive that.
-        for word in (term, f"{term}e", f"{term}ed"):
-            if terms(word) == [term] and Query(db, word, now).terms:
-                return start + word
-    return query
+    if not Query(db, typed, now).unknown:
+        return query
+    # The typing may be past the stem, and partway through the ending.
+    words = [typed + ending[at:] for ending in _ENDINGS for at in range(len(ending)) if typed.endswith(ending[:at])]
+    # Or it is short of the stem. The query is stemmed again, which a stem survives only with some ending.
+    words[:0] = [term + end for term in _terms_starting(db, typed) for end in ("", "e") if terms(term + end) == [term]]
+    return next((start + word for word in words if Query(db, word, now).terms), query)
 
 
 def _terms_starting(db: Connection, prefix: str) -> list[str]:

@@ -1,6 +1,7 @@
 """An entry's revisions, as the words that each one added and removed."""
 
 import re
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,22 +10,25 @@ from wellworn.vault.git import Git, GitError
 
 MOST_REVISIONS = 30
 _BOOKKEEPING = re.compile(r"(?:id|created|updated): |---$")
+_WORDS = re.compile(r"\s*\w+|\s*\S")
+# Comparing is quadratic at worst, so a longer passage is shown as replaced whole.
+_MOST_WORDS = 1500
 
-Line = list[tuple[str, str]]  # words, each after a mark: + added, - removed or a space for kept
+Passage = list[tuple[str, str]]  # text, each piece after its fate: kept, removed or added
 
 
 class Revision(NamedTuple):
     time: float
     why: str
-    passages: list[list[Line]]
+    passages: list[Passage]
 
 
 def revisions(home: Home, path: str) -> list[Revision]:
     """Latest first. There are none before the vault's first commit, or without git."""
-    style = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--format=%x00%at %s")
-    words = ("--patch", "--unified=1", "--word-diff=porcelain")
+    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-show-signature", "--no-follow")
+    options = (f"-{MOST_REVISIONS}", "--format=%x00%at %s", "--patch", "--unified=1", *plain)
     try:
-        log = Git(Path(home.path("vault"))).raw("log", f"-{MOST_REVISIONS}", *style, *words, "--", path, timeout=10)
+        log = Git(Path(home.path("vault"))).raw("log", *options, "--", path, timeout=10)
     except GitError:
         return []
     return [_revision(commit) for commit in log.decode(errors="replace").split("\0")[1:]]
@@ -33,11 +37,21 @@ def revisions(home: Home, path: str) -> list[Revision]:
 def _revision(commit: str) -> Revision:
     head, *hunks = re.split(r"^@@ .*\n", commit, flags=re.MULTILINE)
     time, _, why = head.partition("\n")[0].partition(" ")
-    passages = map(_lines, hunks)
-    return Revision(float(time), why, [lines for lines in passages if any(m != " " for line in lines for m, _ in line)])
+    sides = ((_side(hunk, "-"), _side(hunk, "+")) for hunk in hunks)
+    return Revision(float(time), why, [_compared(before, after) for before, after in sides if before != after])
 
 
-def _lines(hunk: str) -> list[Line]:
-    written = re.split(r"^~\n", hunk, flags=re.MULTILINE)
-    lines = [[(run[0], run[1:]) for run in line.split("\n") if run[1:] and run[0] in "+- "] for line in written]
-    return [line for line in lines if line and not _BOOKKEEPING.match(line[0][1])]
+def _side(hunk: str, mark: str) -> list[str]:
+    lines = (line[1:].rstrip("\r") for line in hunk.split("\n") if line[:1] in (mark, " "))
+    return _WORDS.findall("\n".join(line for line in lines if not _BOOKKEEPING.match(line)).strip())
+
+
+def _compared(before: list[str], after: list[str]) -> Passage:
+    if max(len(before), len(after)) > _MOST_WORDS:
+        pieces = [("removed", before), ("added", after)]
+    else:
+        pieces = []
+        for change, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
+            old, new = before[start:stop], after[new_start:new_stop]
+            pieces += [("kept", old)] if change == "equal" else [("removed", old), ("added", new)]
+    return [(fate, "".join(words)) for fate, words in pieces if words]

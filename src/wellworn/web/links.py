@@ -36,9 +36,15 @@ class Link(NamedTuple):
         return self.target.partition("#")[0].strip()
 
 
-def relinked(text: str, replace: Callable[[Link], str]) -> str:
-    """The Markdown with each link replaced, and without comments. Code stays as it is."""
-    return _PARTS.sub(lambda part: replace(link) if (link := _link(part)) else part["code"] or "", text)
+def relinked(text: str, replace: Callable[[Link], str], keep_comments: bool = False) -> str:
+    """The Markdown with each link replaced. Code stays as it is."""
+
+    def rewritten(part: re.Match[str]) -> str:
+        if link := _link(part):
+            return replace(link)
+        return part[0] if part["code"] or keep_comments else ""
+
+    return _PARTS.sub(rewritten, text)
 
 
 def links_in(text: str) -> Iterator[Link]:

@@ -75,16 +75,20 @@ def entry_html(text: str, id_of: Callable[[Link], str | None]) -> Markup:
 
 
 def message_html(text: str) -> Markup:
-    """A link to a file of the project would lead nowhere."""
-    return html(
-        relinked(text, lambda link: link.written.lstrip("!") if link.is_address else link.label or link.written)
-    )
+    """Nothing that was said is hidden. A link to a project's file would lead nowhere, so only its words stay."""
+
+    def replace(link: Link) -> str:
+        return link.written.lstrip("!") if link.is_address else link.label or link.written
+
+    return html(relinked(text, replace, keep_comments=True))
 
 
 def bare(text: str) -> str:
     """Markdown as one line of words."""
     text = relinked(text, lambda link: "" if link.is_embed else link.label or link.name)
-    return one_line(re.sub(r"(?m)^\s*(?:#+|[-*>]) |^```\w*|\*\*|`", "", text))
+    return one_line(
+        re.sub(r"(?m)^[ \t]*(?:#+|[-*>]) |^```\w*|^[|:\- ]{3,}$|^\||\|$|\*\*|`", "", text).replace(" | ", ", ")
+    )
 
 
 def gist(text: str, limit: int = 200) -> str:

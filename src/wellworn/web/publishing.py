@@ -51,7 +51,7 @@ class Publisher:
         later = opened.get("superseded_by")
         is_named = later and self._is_shared(later["id"])
         return {name: opened[name] for name in _PUBLISHED} | {
-            "title": public(opened["title"]),
+            "title": self._public(opened["title"], {}),
             "body": public(without_title(opened["body"], opened["title"])).strip(),
             "why": public(opened["why"]),
             **{name: list(map(public, opened[name])) for name in ("projects", "tags", "aliases", "cues", "rejected")},

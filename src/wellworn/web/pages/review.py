@@ -25,7 +25,7 @@ class Review:
 
     def warm_up(self) -> None:
         for kept in (self._audit, self._topics):
-            kept.get(self._memory.reading(_edition))
+            kept.prepare(self._memory.reading(_edition))
 
     def topics(self, visit: Visit) -> Response:
         topics = self._topics.get(self._memory.reading(_edition))
