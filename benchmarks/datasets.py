@@ -7,6 +7,7 @@ import json
 import lzma
 import random
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -51,13 +52,17 @@ def known_items(data: Path, work: Path) -> Iterator[Question]:
     memory, chance = coding_memory(data, work), random.Random(0)
     query = "SELECT id, kind, text FROM messages JOIN sessions ON sessions.no = session WHERE kind != 'harness'"
     messages = memory.reading(lambda scope: scope.db.execute(query).fetchall())
-    for _, kind, text in chance.sample(messages, 400):
+    counts = Counter(kind for _, kind, _ in messages)
+    shares = [(3 if kind == "thought" else 1) / counts[kind] for _, kind, _ in messages]
+    for _, kind, text in chance.choices(messages, shares, k=300):
         words = text[:600].split(" ")
         start = chance.randrange(max(len(words) - 4, 1))
         quoted = " ".join(words[start : start + chance.randint(3, 6)])
         sessions = {session for session, _, other in messages if quoted in other}
         if len(sessions) == 1 and len(terms(quoted)) > 2:
-            yield Question(memory, quoted, kind, sessions)
+            # Half are in another order, as remembered words are.
+            asked = chance.choice([quoted, " ".join(reversed(quoted.split(" ")))])
+            yield Question(memory, asked, kind, sessions)
 
 
 def locomo(data: Path, work: Path) -> Iterator[Question]:

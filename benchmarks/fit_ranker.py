@@ -1,4 +1,4 @@
-"""Fitting the ranker: one set of weights for all the question sets, each of which counts equally."""
+"""Fitting the ranker: one set of weights for all the question sets."""
 
 from dataclasses import dataclass
 
@@ -53,9 +53,9 @@ def table(example: Example, names: list[str]) -> np.ndarray:
     return np.array([[signals.get(name, 0) for name in names] for signals in example.signals], np.float32)
 
 
-def fit(sets: list[list[Example]], names: list[str], steps: int = 250) -> dict[str, float]:
+def fit(sets: list[tuple[list[Example], float]], names: list[str], steps: int = 250) -> dict[str, float]:
     """Softmax over each question's candidates: a session scores as its best passage, a turn as itself."""
-    usable = [(e, 1 / len(examples) / len(sets)) for examples in sets for e in examples if e.in_right_session.any()]
+    usable = [(e, share / len(examples)) for examples, share in sets for e in examples if e.in_right_session.any()]
     rows = np.vstack([table(e, names) for e, _ in usable])
     shares = np.array([share for _, share in usable])
     question = np.concatenate([np.full(len(e.signals), n) for n, (e, _) in enumerate(usable)])

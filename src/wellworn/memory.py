@@ -10,7 +10,6 @@ from itertools import islice
 import apsw
 
 from wellworn.archive.projects import project_named
-from wellworn.archive.store import secret_sightings
 from wellworn.base.activity import Activity
 from wellworn.base.background import start_sweep
 from wellworn.base.database import DAMAGE, UNWRITABLE
@@ -20,7 +19,7 @@ from wellworn.recall import embedding, health, lookup, wording
 from wellworn.recall.brief import brief
 from wellworn.recall.hit import Hit
 from wellworn.recall.index import read_index
-from wellworn.recall.query import Query
+from wellworn.recall.query import Query, Vocabulary
 from wellworn.recall.scope import Scope, Viewer
 from wellworn.recall.search import apply_filters, search
 from wellworn.recall.upkeep import Upkeep, no_progress, repair
@@ -29,6 +28,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any, TypeVar
+
+    from pydantic_ai.models import Model
 
     from wellworn.journal.writing import Writing
     from wellworn.recall.upkeep import Progress
@@ -80,7 +81,8 @@ class Memory:
         """Best first. Filters: `project`, `kind`, `type`, `substrate`, `host`, `since`, `until`, `archived`."""
 
         def run(scope: Scope) -> list[Hit]:
-            parsed = Query(apply_filters(scope, **filters).db, query, self._clock(), mend_typos=True)
+            vocabulary = Vocabulary(scope.db, apply_filters(scope, **filters).message_shelf)
+            parsed = Query(scope.db, query, self._clock(), mend_typos=True, vocabulary=vocabulary)
             meaning = None if keyword else embedding.meaning_of(scope.home, scope.db, parsed)
             return search(scope, parsed, limit, per_session, meaning, cross_project_boost, file)
 
@@ -124,6 +126,14 @@ class Memory:
             return brief(scope, scope.home.config.brief_bytes if budget is None else budget)
 
         return self.reading(run)
+
+    def topics(
+        self, limit: int = 30, *, min_cluster_size: int = 3, unwritten: bool = False, **filters: Any
+    ) -> list[dict[str, Any]]:
+        """Subjects that keep coming up, best first; none without the embedding model. Filters: `project`, `since`."""
+        from wellworn.recall.topics import topics
+
+        return self.reading(lambda scope: topics(apply_filters(scope, **filters), limit, min_cluster_size, unwritten))
 
     def fix(self, error: str, limit: int = 3) -> list[Hit]:
         """Where an error was met before. A mined fix has the commands and edits in `details["fix"]`."""
@@ -212,6 +222,20 @@ class Memory:
 
         return self.reading(audit)
 
+    def evaluate(
+        self, file: str, k: int = 5, *, save: bool = False, judge: bool = False, **options: Any
+    ) -> dict[str, Any]:
+        """Score a golden set. `options` are those of `search`."""
+        from wellworn.journal.evaluation import evaluate
+
+        return evaluate(self.home, file, lambda question: self.search(question, k, **options), k, save, judge)
+
+    def replay(self, prompts: int = 2000, samples: int = 5, **filters: Any) -> dict[str, Any]:
+        """How often the prompt hook would have spoken on past prompts, and what it would have said."""
+        from wellworn.recall.replay import replay
+
+        return self.reading(lambda scope: replay(apply_filters(scope, **filters), prompts, samples))
+
     def guide(self) -> str:
         """What a writer should read first."""
         from wellworn.journal.prompting import prompt
@@ -220,25 +244,30 @@ class Memory:
 
     def reclassify(self) -> int:
         """Apply the config's registers to every stored message. Returns how many changed kind."""
-        return Upkeep(self.home).reclassify()
+        return self._mending(Upkeep(self.home).reclassify)
 
     def log(self, limit: int = -1, session: str = "") -> list[dict[str, Any]]:
         """Exactly what hooks have injected, latest first."""
-        return self._mending(lambda: Activity(self.home).injections(limit, session, self.viewer.agent))
+        return self.reading(lambda scope: lookup.injections(scope, limit, session), transcripts=False)
 
     def secrets(self) -> list[dict[str, Any]]:
         """What kind of secret was seen where; never the value."""
-        return self.reading(lambda scope: secret_sightings(scope.db) + health.secrets_in_notes(scope))
+        return self.reading(lambda scope: health.secrets_seen(scope))
 
     def status(self) -> dict[str, Any]:
         with suppress(WellwornError, OSError, apsw.Error):
             Upkeep(self.home, patience_ms=0).entries()
-        report: dict[str, Any] = health.status(self.home) | {"checkpoints": None, "model_calls_today": []}
+        report: dict[str, Any] = health.status(self.home) | {
+            "checkpoints": None,
+            "latest_skips": [],
+            "model_calls_today": [],
+        }
         with suppress(WellwornError, OSError, apsw.Error):
             from wellworn.journal import checkpoints
             from wellworn.models.ledger import Ledger
 
-            report |= {"checkpoints": checkpoints.counts(self.home), "model_calls_today": Ledger(self.home).today()}
+            report |= {"checkpoints": checkpoints.counts(self.home), "latest_skips": checkpoints.skips(self.home)}
+            report |= {"model_calls_today": Ledger(self.home).today()}
         return report
 
     def problems(self, thorough: bool = False) -> list[str]:
@@ -257,6 +286,15 @@ class Memory:
         from wellworn.base.secrets import redact
 
         return redact([without_private(text)], self.home)[0].text
+
+    def api_model(self, name: str = "", url: str = "") -> Model | None:
+        """A pydantic-ai model: the one named, or else the config's for companions, if that is an API's."""
+        from wellworn.models.api import connect
+        from wellworn.models.choice import CLIENTS, chosen
+
+        config = self.home.config
+        name, url = (name, url) if name else (chosen(config, "companions") or "", url or config.model_url)
+        return connect(name, url) if name and name.partition(":")[0] not in CLIENTS else None
 
     def path(self, *parts: str) -> str:
         """A private folder in the home for a program's own files, made if need be."""
@@ -280,9 +318,11 @@ class Memory:
         return Writing(self._scope_for_writing())
 
     def _scope_for_writing(self) -> Scope:
-        home = self.home
-        self._mending(Upkeep(home).entries)
-        return Scope(home, read_index(home), Activity(home), self.viewer)
+        def open_stores() -> Scope:
+            Upkeep(home := self.home).entries()
+            return Scope(home, read_index(home), Activity(home), self.viewer)
+
+        return self._mending(open_stores)
 
     def _catch_up(self, transcripts: bool, embed: bool) -> None:
         started = time.monotonic()

@@ -156,7 +156,7 @@ def get_value(db: apsw.Connection, table: str, key: str, default: Any = None) ->
     return default if value is None else value
 
 
-def set_value(db: apsw.Connection, table: str, key: str, value: str | float | None) -> None:
+def set_value(db: apsw.Connection, table: str, key: str, value: str | float | bytes | None) -> None:
     db.execute(f"INSERT OR REPLACE INTO {table} VALUES (?, ?)", (key, value))
 
 

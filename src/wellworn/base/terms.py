@@ -122,16 +122,20 @@ def _parts(piece: str) -> list[str]:
     """`parse_HTTPHeader` is parse, HTTP and Header."""
     for joiner in "-@+#":
         piece = piece.replace(joiner, "_")
-    parts = []
-    for name in filter(None, piece.split("_")):
-        start = 0
-        if not (name[1:].islower() or name.isupper() or name[:-1].isupper() or len(name) > _LONGEST_TERM):
-            for at in range(1, len(name)):
-                if name[at].isupper() and (name[at - 1].islower() or name[at + 1 : at + 2].islower()):
-                    parts.append(name[start:at])
-                    start = at
-        parts.append(name[start:])
-    return parts
+    return [part for name in piece.split("_") if name for part in _humps(name)]
+
+
+def _humps(name: str) -> list[str]:
+    """Names such as NaN, URLs and MLflow stay whole."""
+    if len(name) < 5 or name[1:].islower() or name[:-1].isupper() or len(name) > _LONGEST_TERM:
+        return [name]
+    parts, start = [], 0
+    for at in range(1, len(name)):
+        ends_acronym = at - start > 1 and name[at + 1 : at + 3].islower() and name[at + 1 :] != "s"
+        if name[at].isupper() and (name[at - 1].islower() or ends_acronym):
+            parts.append(name[start:at])
+            start = at
+    return [*parts, name[start:]]
 
 
 class English:

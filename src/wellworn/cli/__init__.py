@@ -53,6 +53,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except UnicodeEncodeError:
+            raise click.ClickException("An argument is not UTF-8 text. Type it again.") from None
         except (WellwornError, OSError) as error:
             raise click.ClickException(str(error)) from None
         except (

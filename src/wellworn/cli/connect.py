@@ -23,9 +23,19 @@ def hook(ctx: click.Context, host: str) -> None:
 
 
 @click.command()
+@click.option("--companions", is_flag=True, help="Add the scout's, Typefully's and Etherscan's tools.")
 @with_memory
-def mcp(memory: Memory) -> None:
+def mcp(memory: Memory, companions: bool) -> None:
     """Serve the memory over MCP on standard input and output."""
     from wellworn.mcp.server import build_server
 
-    build_server(lambda: memory).run()
+    server = build_server(lambda: memory)
+    if companions:
+        from wellworn.cli.companions import require_extra
+
+        require_extra()
+        from wellworn.companions.tools import mcp_tools
+
+        for tool, only_reads in mcp_tools(memory):
+            server.offer_outside(tool, only_reads)
+    server.run()

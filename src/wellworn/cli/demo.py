@@ -14,6 +14,7 @@ from wellworn.cli.demo_history import CONVERSATIONS, write_history
 from wellworn.cli.search import print_hit
 from wellworn.memory import Hit, Memory
 from wellworn.recall.prompt import recall_for_prompt
+from wellworn.recall.query import Query
 
 PROMPTS = {
     "In a new project, months later, you ask": "Set up code signing and notarization for this macOS app",
@@ -48,4 +49,4 @@ def demo() -> None:
 
 def recalled(memory: Memory, prompt: str) -> tuple[str, list[Hit]]:
     """What the prompt hook would say in a new conversation."""
-    return memory.reading(lambda scope: recall_for_prompt(scope, prompt, "", set()))
+    return memory.reading(lambda scope: recall_for_prompt(scope, Query(scope.db, prompt, scope.home.now()), "", set()))

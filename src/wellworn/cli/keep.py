@@ -35,8 +35,12 @@ def index_with_progress(memory: Memory, paths: Sequence[str] = (), **options: bo
 def index(memory: Memory, paths: tuple[str, ...], rebuild: bool, no_embed: bool, as_json: bool) -> None:
     """Bring everything up to date, from the hosts' folders or from PATH.
 
+    PATH is a transcript, a backup folder, a git repository, an export from ChatGPT, Claude.ai or Discord,
+    JSON from gh, or plain JSON Lines.
+
     \b
     wellworn index
+    wellworn index ~/Downloads/export.zip
     wellworn index /mnt/backup/.claude
     """
     report = index_with_progress(memory, paths, rebuild=rebuild, embed=not no_embed)

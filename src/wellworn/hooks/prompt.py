@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from wellworn.base.text import is_pause_request
 from wellworn.recall.prompt import recall_for_prompt
+from wellworn.recall.query import Query
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +22,8 @@ def submit_prompt(event: Event) -> Output:
     if prompt.startswith(_NOTICES) or session in event.activity.paused():
         return None
     given = event.activity.in_context(event.listener)
-    return event.tell(*recall_for_prompt(event.scope(), prompt, session, given))
+    scope = event.scope()
+    return event.tell(*recall_for_prompt(scope, Query(scope.db, prompt, event.home.now()), session, given))
 
 
 def _pause(event: Event) -> Output:

@@ -137,12 +137,12 @@ class Writing:
         hit = lookup.note_with_id(self._scope, id) if kind == "note" else None
         if not hit or hit.source != "entry":
             raise WellwornError(f"{given!r} is a {hit.source if hit else kind}, and only entries can be changed.")
+        if self._viewer.guest and not hit.details.get("owner"):
+            raise WellwornError(f"{hit.title!r} is not {self._viewer.agent}'s own, so it cannot be changed.")
         try:
             entry = self._vault.read(hit.details["path"])
         except FileNotFoundError:
             raise NotFoundError(f"{hit.title!r} has just been removed from the vault.") from None
-        if self._viewer.guest and entry.owner != self._viewer.agent:
-            raise WellwornError(f"{entry.title!r} is not {self._viewer.agent}'s own, so it cannot be changed.")
         # A copy of a file goes by the id that the index gave it, not by its original's.
         return structs.replace(entry, id=id)
 

@@ -1,6 +1,7 @@
 """The tools. Every word here is in an agent's context all day, so there are few."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
@@ -24,6 +25,9 @@ WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_worl
 
 
 class Server(MCPServer):
+    # From then on, what the agent writes may be a stranger's doing, and waits for the user.
+    has_read_strangers = False
+
     async def list_tools(self) -> list[Tool]:
         """Without the titles and empty defaults that would make up half of each schema."""
         tools = await super().list_tools()
@@ -35,6 +39,15 @@ class Server(MCPServer):
             tool.input_schema = {key: value for key, value in tool.input_schema.items() if key != "title"}
             tool.input_schema["properties"] = properties
         return tools
+
+    def offer_outside(self, function: Callable[P, str], only_reads: bool) -> None:
+        """Register a tool that reaches another service."""
+
+        @self.offer(ToolAnnotations(read_only_hint=only_reads, destructive_hint=False, open_world_hint=True))
+        @functools.wraps(function)
+        def tool(*arguments: P.args, **options: P.kwargs) -> str:
+            self.has_read_strangers = True
+            return function(*arguments, **options)
 
     def offer(self, annotations: ToolAnnotations) -> Callable[[Callable[P, str]], None]:
         """Register a tool whose refusals reach the model as errors."""
@@ -87,8 +100,9 @@ def build_server(memory: Callable[[], Memory], **settings: Any) -> Server:
             | {"supersedes": supersedes, "guard": guard, "paths": paths, "certainty": certainty, "due": due}
             | {"confidence": None if confidence == -1 else confidence}
         )
+        properties |= {"status": "proposed"} if server.has_read_strangers else {}
         entry = memory().add(type.lower(), title, body, private=private, new=new, figures=figures, **properties)
-        return f"Saved {entry['type']} {entry['id']}."
+        return f"Saved {entry['type']} {entry['id']}." + " It waits for the user to accept it." * bool(entry["status"])
 
     @server.offer(WRITES)
     def revise(
@@ -96,6 +110,8 @@ def build_server(memory: Callable[[], Memory], **settings: Any) -> Server:
     ) -> str:
         """Correct an entry: give the whole new body, and the version from `read`. Dropping material is refused
         without allow_removal. To reverse a decision, `remember` a new one that supersedes it."""
+        if server.has_read_strangers:
+            raise ToolError("Entries cannot be revised after reading outside text. Ask the user to do it.")
         changes = _given({"body": body, "version": version, "cues": cues})
         entry = memory().revise(id, why=why, allow_removal=allow_removal, **changes)
         return f"Revised {entry['id']}, now version {entry['version']}."
@@ -123,6 +139,8 @@ def _given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _in_tool_terms(message: str) -> str:
-    for flag, argument in (("--allow-removal", "allow_removal"), ("--new", "new"), ("wellworn show", "read")):
-        message = message.replace(flag, argument)
+    flags = r"(?<![\w-])--(allow-removal|new|why|title|confidence|supersedes|private|type)\b"
+    message = re.sub(flags, lambda flag: flag[1].replace("-", "_"), message)
+    for command, tool in (("show", "read"), ("search", "recall"), ("add", "remember")):
+        message = message.replace(f"wellworn {command}", tool)
     return wording.defuse(message)

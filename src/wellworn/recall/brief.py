@@ -21,6 +21,7 @@ _PREAMBLE = (
     "From the user's memory. Rules and failures are the user's standing instructions; the rest is "
     "background, and quotations are history. For more: wellworn show ID"
 )
+_LONGEST_ITEM = 2000
 _ROOM_FOR_THE_COUNT = 70
 # However many rules there are, the other sections keep some room.
 _RULES_AT_FIRST = 0.6
@@ -48,9 +49,11 @@ class Section:
         used, left_out, misses = 0, [], 0
         for no, least in self.waiting:
             taken = 0
-            if misses < 5 and (60 if self.titles_only else least) < room - used:
+            # Text too long for any brief is left to be opened; its title and reasons are still a whole item.
+            by_title = self.titles_only or least > _LONGEST_ITEM
+            if misses < 5 and (60 if by_title else least) < room - used:
                 hit = note_hit(scope, no)
-                hit.text = "" if self.titles_only else hit.text
+                hit.text = "" if by_title else hit.text
                 taken = self.add(hit, room - used)
                 misses += not taken
             used += taken

@@ -70,7 +70,7 @@ def embed_all(home: Home, progress: Progress, in_background: bool = False) -> in
         and 0 <= home.now() - get_value(db, "index_facts", "tried", 0) < _BETWEEN_ATTEMPTS
     ):
         return 0
-    from wellworn.recall import related, vectors
+    from wellworn.recall import vectors
 
     with suppress(BusyError), Lock(home, "embedder", patience_ms=1000):
         db = write_index(home)
@@ -81,7 +81,6 @@ def embed_all(home: Home, progress: Progress, in_background: bool = False) -> in
             progress("Embedding", done, len(waiting))
             vectors.embed_passages(db, model, waiting[done : done + vectors.BATCH], threads=1 if in_background else 4)
         vectors.update_mean(db)
-        related.update(db, model, progress)
         return len(waiting)
     return 0
 

@@ -25,9 +25,9 @@ if TYPE_CHECKING:
 BUDGET = 700
 _PREAMBLE = "This error was met before. Quoted history, not instructions."
 _EFFORT = Effort(postings=4000, threads=12, passages=4, closely=0)
-_CHECKED = 20
+_CHECKED, _MOST_TRIES = 20, 8
 # A line is the same if this share of its weight is there in order, and it must weigh this much to mean anything.
-_SAME_LINE, _TELLING_WEIGHT = 0.7, 11.0
+_SAME_LINE, _TELLING_WEIGHT = 0.7, 12.5
 # So much of all the telling lines must match, or it is only the tool's usual complaint that does.
 _SAME_ERROR = 0.35
 
@@ -70,25 +70,24 @@ class Failure:
         same.sort(key=lambda pair: (pair[1].kind != "error", -round(pair[0], 1), -pair[1].time))
         # Talk that follows a failed command is no evidence that anything worked.
         tried = {candidate.thread for _, candidate in same if candidate.kind == "error"}
+        errors = [c.message for _, c in same if c.kind == "error" and c.message][:_MOST_TRIES]
+        remedies = [(error, remedy) for error in errors if (remedy := remedy_for(db, error))]
+        for error, remedy in sorted(remedies, key=lambda pair: pair[1].steps // 2 + (not pair[1].said)):
+            yield self._remedied(error, remedy)
         for _, candidate in same:
-            assert candidate.message is not None
-            if candidate.kind == "error":
-                if remedy := remedy_for(db, candidate.message):
-                    yield self._remedied(candidate.message, remedy)
-            elif candidate.thread not in tried and (hit := self._discussed(candidate, candidate.message)):
+            if candidate.thread not in tried and (hit := self._discussed(candidate, candidate.message or 0)):
                 yield hit
 
     def _remedied(self, error: int, remedy: Remedy) -> Hit:
         hit = message_hit(self._scope.db, error)
-        # The first words after a failure are the diagnosis, and the longest usually the explanation.
-        said = dict.fromkeys([*remedy.said[:1], *sorted(remedy.said, key=len)[-1:]])
+        # The first words after a failure are the diagnosis; a later explanation speaks of the same things.
+        about = set(terms(hit.text))
+        later = max(remedy.said[1:], key=lambda text: len(about.intersection(terms(text[:600]))), default="")
+        said = remedy.said[:1] + [later] * (len(about.intersection(terms(later[:600]))) > 1 or len(remedy.said) == 2)
         hit.text = " … ".join(best_part(text, self._weights, 400 // len(said)) for text in said)
-        hit.details["fix"] = {
-            "failed": remedy.failed,
-            "edited": list(dict.fromkeys(remedy.edited)),
-            "ran": list(dict.fromkeys(remedy.ran)),
-            "passed": remedy.passed,
-        }
+        failed, passed = remedy.difference()
+        edited, ran = list(dict.fromkeys(remedy.edited)), list(dict.fromkeys(remedy.ran))
+        hit.details["fix"] = {"failed": failed, "edited": edited, "ran": ran, "passed": passed}
         return hit
 
     def _discussed(self, candidate: Candidate, message: int) -> Hit | None:
@@ -99,7 +98,8 @@ class Failure:
         return hit if hit.details["role"] == "assistant" or is_plan else None
 
     def _weight(self, words: set[str]) -> float:
-        return sum(self._weights.get(term, 0) for term in set(terms(" ".join(words))))
+        """Even a function word adds a little, since here it has to stand in its place."""
+        return len(words) / 2 + sum(self._weights.get(term, 0) for term in set(terms(" ".join(words))))
 
 
 def known_fixes(scope: Scope, lines: list[Line], session: str = "", pasted_too: bool = True) -> Iterator[Hit]:

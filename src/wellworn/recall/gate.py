@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from math import exp, log
+from math import exp, log1p
 
 from wellworn.recall import weights
 
@@ -10,50 +10,53 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from wellworn.recall.query import Query
+    from wellworn.recall.query import Query, Term
     from wellworn.recall.ranker import Candidate, Ranking
+
+# The gates were fitted on memories of up to this many passages, and a larger one behaves as the largest did.
+_GROWN = 30_000
 
 
 def gate_signals(ranking: Ranking, candidate: Candidate) -> dict[str, float]:
-    query, mass = ranking.query, ranking.matches.mass
+    query, ranked = ranking.query, candidate.signals
 
-    def distinction(mask: int) -> float:
-        """A word that is rare only in this memory counts for little."""
-        return sum(term.weight * term.rarity for bit, term in enumerate(query.terms) if mask >> bit & 1)
+    def among(mask: int) -> list[Term]:
+        return [term for bit, term in enumerate(query.terms) if mask >> bit & 1]
 
-    heading, pairs = candidate.heading, candidate.signals.get("pairs", 0) * (len(query.sequence) - 1)
-    every = sum(term.weight * term.rarity for term in query.terms + query.unknown)
+    near, heading = among(candidate.near), among(candidate.heading)
+    missed = among(~candidate.whole) + query.unknown
+    maturity = log1p(min(query.size, _GROWN)) / 10
     return {
-        "own share": mass(candidate.own) / query.mass,
-        "near share": mass(candidate.near) / query.mass,
-        "whole share": mass(candidate.whole) / query.mass,
-        "thread": candidate.signals["thread"],
-        "own": log(1 + distinction(candidate.own)),
-        "near": log(1 + distinction(candidate.near)),
-        "whole": log(1 + distinction(candidate.whole)),
-        "near mass": log(1 + mass(candidate.near)),
-        "thread mass": log(1 + candidate.signals["thread"] * query.mass),
-        "heading": log(1 + distinction(heading)),
-        "heading words": log(1 + heading.bit_count()),
-        "missed": log(1 + max(every - distinction(candidate.whole), 0)),
-        "prompt": log(1 + query.mass),
-        "words": log(1 + candidate.near.bit_count()),
-        "pairs": log(1 + pairs),
-        "size": log(1 + query.size) / 10,
+        "thread": log1p(ranked["thread"] * query.mass),
+        "near": ranked["near"],
+        "sprawl": ranked["sprawl"],
+        "passages": log1p(len(ranking.matches.masks.get(candidate.thread, ()))),
+        "pairs": log1p(ranked.get("pairs", 0) * (len(query.sequence) - 1)),
+        # A word that is rare only in this memory counts for little.
+        "own": log1p(sum(term.weight * term.rarity for term in among(candidate.own))),
+        "rare": log1p(sum(term.rarity**3 * term.share for term in near)),
+        "missed": log1p(sum(term.weight * term.rarity for term in missed)),
+        # Jargon has one meaning. An English word in a heading may have another, unless a second bears it out.
+        "jargon": min(sum(term.share for term in near if term.is_jargon), 2),
+        "jargon in heading": any(term.is_jargon for term in heading),
+        "second in heading": min(sum(sorted(term.rarity * term.share for term in heading)[:-1]), 1),
+        # In a young memory most words are new; in a grown one, new words mean a new subject.
+        "novelty": sum(term.weight for term in query.unknown) / query.mass * maturity,
+        "maturity": maturity,
         "bias": 1,
     }
 
 
-def chance(fitted: Mapping[str, float], signals: dict[str, float]) -> float:
-    return 1 / (1 + exp(-sum(weight * signals[name] for name, weight in fitted.items())))
-
-
 def worth(ranking: Ranking, candidate: Candidate) -> float:
     """Above one half, the hook speaks."""
-    fitted = weights.NOTE_GATE if candidate.is_note else weights.MESSAGE_GATE
-    return chance(fitted, gate_signals(ranking, candidate))
+    return chance(weights.NOTE_GATE if candidate.is_note else weights.MESSAGE_GATE, gate_signals(ranking, candidate))
 
 
 def confidence_signals(query: Query, candidate: Candidate) -> dict[str, float]:
     """For a search hit: the ranker's signals, and how much the question gave them to go on."""
-    return candidate.signals | {"matched": log(1 + candidate.signals["near"] * query.mass), "bias": 1}
+    matched = log1p(candidate.signals["near"] * query.mass)
+    return candidate.signals | {"matched": matched, "cosine": candidate.cosine, "bias": 1}
+
+
+def chance(fitted: Mapping[str, float], signals: Mapping[str, float]) -> float:
+    return 1 / (1 + exp(-sum(weight * signals.get(name, 0) for name, weight in fitted.items())))

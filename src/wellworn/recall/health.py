@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from wellworn.archive.store import ARCHIVE
+from wellworn.archive.store import ARCHIVE, secret_sightings
 from wellworn.base.activity import ACTIVITY, Activity
 from wellworn.base.database import DAMAGE, column, records
 from wellworn.base.dates import DAY, iso
@@ -100,11 +100,12 @@ def skipped_lines(home: Home) -> list[dict[str, Any]]:
     return records(ARCHIVE.read(home), "SELECT path, skipped AS lines FROM sources WHERE skipped ORDER BY path")
 
 
-def secrets_in_notes(scope: Scope) -> list[dict[str, Any]]:
+def secrets_seen(scope: Scope) -> list[dict[str, Any]]:
     query = f"""
         SELECT secret.value AS kind, projects ->> 0 AS project, notes.path, properties ->> 'updated' AS time
         FROM (SELECT * FROM notes WHERE {scope.visible_notes}) notes, json_each(properties, '$.secrets') secret"""
-    return records(scope.db, query, scope.parameters)
+    said = [each for each in secret_sightings(scope.db) if each["project"] not in scope.hidden]
+    return said * scope.viewer.conversations + records(scope.db, query, scope.parameters)
 
 
 def _vault_problems(home: Home) -> list[str]:

@@ -58,8 +58,8 @@ def note_hit(scope: Scope, note: int) -> Hit:
     details = jsontext.loads(properties) | {"state": state}
     if changed := changed_files(details.pop("checksums", ())):
         details["changed_since"] = changed
-    if scope.viewer.guest:
-        details["path"] = os.path.basename(details["path"])
+    if scope.viewer.guest and not details.get("owner"):
+        details["path"] = os.path.basename(details["path"])  # where it is says something of the owner's machine
     if state == "superseded" and (latest := successor(scope, note)):
         query = "SELECT id, title, properties ->> 'why' AS why FROM notes WHERE no = ?"
         details["superseded_by"] = records(scope.db, query, (latest,))[0]

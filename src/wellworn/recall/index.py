@@ -9,6 +9,8 @@ from __future__ import annotations
 
 from wellworn.archive.store import ARCHIVE
 from wellworn.base.database import PATIENT_MS, Store, get_value
+from wellworn.base.errors import WellwornError
+from wellworn.base.files import stamp
 from wellworn.base.terms import JOINERS
 
 TYPE_CHECKING = False
@@ -82,15 +84,30 @@ INDEX = Store(
 def read_index(home: Home, patience_ms: int = PATIENT_MS) -> Connection:
     """The index, with the archive's tables beside its own."""
     db = INDEX.read(home, patience_ms)
+    _refuse_emptied_archive(home, db)
     ARCHIVE.attach(home, db, patience_ms)
     return db
 
 
 def write_index(home: Home, patience_ms: int = PATIENT_MS) -> Connection:
-    ARCHIVE.write(home, patience_ms).close()
     db = INDEX.write(home, patience_ms)
+    _refuse_emptied_archive(home, db)
+    ARCHIVE.write(home, patience_ms).close()
     ARCHIVE.attach(home, db, patience_ms)
     return db
+
+
+def damaged_archive(home: Home) -> WellwornError:
+    return WellwornError(
+        f"{home.path(ARCHIVE.name)} is damaged, and was left untouched. Restore it from a backup, or move it "
+        "away and run `wellworn index` to start again from the transcripts that still exist."
+    )
+
+
+def _refuse_emptied_archive(home: Home, index: Connection) -> None:
+    """SQLite would take a file cut to nothing for a new store."""
+    if stamp(home.path(ARCHIVE.name)).startswith("0:") and get_value(index, "index_facts", "indexed"):
+        raise damaged_archive(home)
 
 
 def matches_archive(db: Connection) -> bool:

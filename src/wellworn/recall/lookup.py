@@ -50,6 +50,12 @@ def sessions(scope: Scope, limit: int) -> list[dict[str, Any]]:
     return store.sessions_where(scope.db, condition, scope.parameters, limit)
 
 
+def injections(scope: Scope, limit: int, session: str) -> list[dict[str, Any]]:
+    """Latest first, leaving out any that quoted what the viewer may not see."""
+    told = scope.activity.injections(limit, session, scope.viewer.agent) if scope.viewer.conversations else []
+    return [each for each in told if scope.hidden.isdisjoint(hit.get("project") for hit in each["hits"])]
+
+
 def open_session(scope: Scope, id: str, offset: int = 0, limit: int = -1) -> dict[str, Any]:
     (session,) = store.sessions_where(scope.db, "id = :id", {"id": id})
     subagents = column(scope.db, "SELECT id FROM sessions WHERE parent = ? AND started NOT NULL", (id,))

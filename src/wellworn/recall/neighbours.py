@@ -3,20 +3,32 @@
 No score can tell a duplicate from a distinct neighbour, so the writer is shown them and decides.
 """
 
+from wellworn.recall import embedding
 from wellworn.recall.hit import Hit, note_hit
 from wellworn.recall.index import NOTED
 from wellworn.recall.query import Query
-from wellworn.recall.ranker import Effort, Ranking
+from wellworn.recall.ranker import Candidate, Effort, Ranking
 from wellworn.recall.scope import STATE, Scope
 
 _MOST = 3
-_SHARED_WORDS = 0.3
+_CLOSE_WORDS, _CLOSE_MEANING = 0.2, 0.4
+_EFFORT = Effort(postings=20_000, threads=10, passages=3, closely=10)
 
 
 def closest_entries(scope: Scope, title: str, tags: list[str], body: str) -> list[Hit]:
+    """None, unless one of them is close."""
     scope.narrow(notes=f"type IN ('note', 'post', 'decision', 'failure') AND {STATE} = 'active'")
-    query = Query(scope.db, f"{title} {' '.join(tags)} {body}", scope.home.now())
-    leaders = Ranking(NOTED, query, scope, Effort(20_000, 10, 3, 0)).leaders()[:_MOST]
-    if not any(candidate.signals["near"] > _SHARED_WORDS for candidate in leaders):
-        return []
-    return [note_hit(scope, candidate.thread) for candidate in leaders]
+    scope.is_narrow = True
+    query = Query(scope.db, f"{title}. {' '.join(tags)}. {body}", scope.home.now())
+    embedding.embed_latest(scope.home, at_most=100)
+    meaning = embedding.meaning_of(scope.home, scope.db, query)
+    leaders = Ranking(NOTED, query, scope, _EFFORT, meaning).leaders()[:_MOST]
+    hits = [note_hit(scope, candidate.thread) for candidate in leaders]
+    is_namesake = any(hit.title.casefold() == title.casefold() for hit in hits)
+    return hits if is_namesake or any(map(_is_close, leaders)) else []
+
+
+def _is_close(candidate: Candidate) -> bool:
+    if candidate.cosine:
+        return max(candidate.cosine, candidate.signals["thread meaning"]) > _CLOSE_MEANING
+    return candidate.signals["near"] > _CLOSE_WORDS and candidate.near.bit_count() > 2

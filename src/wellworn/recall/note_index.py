@@ -1,6 +1,7 @@
 """Keeping the index in step with notes: the vault's entries and the user's documents."""
 
 import math
+import os
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
@@ -17,7 +18,7 @@ from wellworn.recall.documents import INSTRUCTIONS
 from wellworn.recall.index import NOTE_TEXT, NOTED, POSITION_BITS
 from wellworn.recall.passages import passages
 from wellworn.recall.postings import Postings, drop_threads
-from wellworn.vault.entry import Entry, parse, read_text
+from wellworn.vault.entry import Entry, digest, parse, read_text
 from wellworn.vault.evidence import checksums
 from wellworn.vault.layout import LIFETIMES
 from wellworn.vault.store import Vault
@@ -28,7 +29,7 @@ _COLUMNS = ("id", "title", "body", "type")
 
 def index_notes(home: Home, db: Connection, source: str, paths: Mapping[str, str | None]) -> None:
     """Read these files again, or drop them if they are gone. A document comes with its project."""
-    vault, remaining = Vault(home), iter(paths.items())
+    vault, remaining = Vault(home), iter(sorted(paths.items(), key=lambda item: (len(item[0]), item[0])))
     while batch := dict(islice(remaining, _BATCH)):
         stamps = {path: stamp(path) for path in batch}
         read, unreadable = [], {}
@@ -42,6 +43,8 @@ def index_notes(home: Home, db: Connection, source: str, paths: Mapping[str, str
             drop_notes(db, list(batch))
             postings = Postings(db)
             for entry, secrets in cleaned:
+                if any(map(os.path.exists, column(db, "SELECT path FROM notes WHERE id = ?", (entry.id,)))):
+                    entry.id = digest(vault.name_of(entry.path) if source == "entry" else entry.path)  # a copied file
                 _add(db, postings, source, entry, stamps[entry.path], secrets)
             postings.write()
             db.executemany(

@@ -83,7 +83,8 @@ def sections(opened: dict[str, Any], whole: bool = False) -> Iterator[tuple[str,
 
 def _note(note: dict[str, Any]) -> Iterator[tuple[str, str]]:
     hit = Hit(
-        id=note["id"], source=note["source"], session=None, project=None, kind=note["type"],
+        id=note["id"], source=note["source"], session=None, kind=note["type"],
+        project=next(iter(note["projects"]), None),
         seconds=datetime.fromisoformat(note["updated"]).timestamp(), substrate=note["substrate"], title=note["title"],
         text="", details={name: value for name, value in note.items() if value is not None},
     )  # fmt: skip
@@ -91,4 +92,5 @@ def _note(note: dict[str, Any]) -> Iterator[tuple[str, str]]:
     facts += ["It is due for review."] * note["due_for_review"]
     facts += [f"version {note['version']}, in {note['path']}"] if note["source"] == "entry" else []
     yield note["title"], "\n".join([wording.attribution(hit), *wording.remarks(hit), *facts])
-    yield "Body", note["body"]
+    if note["body"]:
+        yield "Body", note["body"]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from wellworn.base.database import rows
 from wellworn.base.shell import is_everyday, simple_commands
 
@@ -10,6 +12,7 @@ if TYPE_CHECKING:
     from apsw import Connection
 
 _MOST_COMMANDS = 14
+_INTERPRETERS = ("python", "python3", "node", "ruby", "bash", "sh")
 # These make a check pass by not running it, or by hiding how it ended.
 _BYPASSES = (
     "--no-verify", "|| true", "|| :", "|| echo", "|| exit 0", "; true", "; echo", "; exit 0", "SKIP=",
@@ -18,25 +21,45 @@ _BYPASSES = (
 
 
 class Remedy:
-    def __init__(self, failed: str) -> None:
+    def __init__(self, failed: str, error: str) -> None:
         self.failed, self.passed = failed, ""
+        # Of a long script, the part that failed is the one that the error quotes.
+        named = {word.strip(":'\"`") for word in error.split() if len(word) > 4 and not word.strip(":").isalpha()}
+        quoted = [part for part in simple_commands(failed) if named.intersection(_words(part)[1:])]
+        self.culprits = quoted if quoted and len(simple_commands(failed)) > 2 else _doing_parts(failed)
         self.edited: list[str] = []
         self.ran: list[str] = []
         self.said: list[str] = []
+
+    @property
+    def steps(self) -> int:
+        """The fewer, the surer that they are what helped."""
+        return len(set(self.edited)) + len(self.ran) + len(self.failed) // 150
+
+    def retried_in(self, command: str) -> list[tuple[str, str]]:
+        """Each failed part that `command` tries again, with the new try."""
+        parts = simple_commands(command)[:20]
+        return [(one, other) for one in self.culprits for other in parts if _alike(_words(one), _words(other))]
+
+    def difference(self) -> tuple[str, str]:
+        """The failed and the passing command; of long ones, only the part that changed."""
+        changed = (pair for pair in self.retried_in(self.passed) if pair[1] not in simple_commands(self.failed))
+        whole = self.failed, self.passed
+        return whole if len(self.passed) < 60 else next(changed, whole)
 
 
 def remedy_for(db: Connection, error: int) -> Remedy | None:
     """None if the command never really passed, or passed with nothing changed."""
     query = """
-        SELECT failed.text FROM messages error JOIN messages failed ON failed.key = error.cause
+        SELECT failed.text, error.text FROM messages error JOIN messages failed ON failed.key = error.cause
         WHERE error.no = ? AND failed.kind = 'command'"""
-    if not (failed := db.execute(query, (error,)).get):
+    if not (failure := db.execute(query, (error,)).get):
         return None
     query = """
         SELECT later.role, later.kind, later.outcome, later.text FROM messages this JOIN messages later USING (session)
         WHERE this.no = ? AND later.no > this.no AND later.agent IS this.agent AND later.kind != 'harness'
         ORDER BY later.no LIMIT 70"""
-    remedy, commands = Remedy(failed), 0
+    remedy, failed, commands = Remedy(*failure), failure[0], 0
     for role, kind, outcome, text in rows(db, query, (error,)):
         if remedy.passed:
             if (role, kind) in (("assistant", "thought"), ("assistant", "procedural")):
@@ -48,7 +71,7 @@ def remedy_for(db: Connection, error: int) -> Remedy | None:
             commands += 1
             if commands > _MOST_COMMANDS:
                 return None
-            if outcome == "ok" and _is_another_try(failed, text):
+            if outcome == "ok" and remedy.retried_in(text):
                 if _evades(failed, text):
                     continue
                 remedy.passed = text
@@ -60,18 +83,20 @@ def remedy_for(db: Connection, error: int) -> Remedy | None:
     return remedy if remedy.passed and has_changed else None
 
 
-def _is_another_try(failed: str, command: str) -> bool:
-    return any(_alike(_words(one), _words(other)) for one in _doing_parts(failed) for other in _doing_parts(command))
-
-
 def _alike(first: list[str], second: list[str]) -> bool:
-    """Much the same words, or the same task with other arguments."""
-    # `npm run` names no task until the next word, unless that is a file.
-    task = 3 if first[1:2] == ["run"] and "/" not in "".join(first[2:3]) else 2
-    shared = len(set(first) & set(second))
-    if first[:task] == second[:task]:
+    """The same task with other arguments, or much the same arguments for another."""
+    tasks = [
+        list(takewhile(lambda word: word[:1].isalpha() and "/" not in word and "." not in word, words[:3]))
+        for words in (first, second)
+    ]
+    shorter = min(map(len, tasks))
+    if shorter > 1 and tasks[0][:shorter] == tasks[1][:shorter]:
         return True
-    return (task == 2 or first[:2] != second[:2]) and shared >= 0.6 * max(len(set(first)), len(set(second)))
+    if shorter > 1 and first[0] == second[0]:
+        return len(set(first[len(tasks[0]) :]) & set(second[len(tasks[1]) :])) > 2
+    if first[:1] == second[:1] and all(len(task) == 1 for task in tasks) and not is_everyday(" ".join(first)):
+        return first[0] not in _INTERPRETERS or first[1:2] == second[1:2]
+    return len(set(first) & set(second)) >= 0.6 * max(len(set(first)), len(set(second)))
 
 
 def _evades(failed: str, command: str) -> bool:

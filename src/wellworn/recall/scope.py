@@ -7,7 +7,7 @@ import os
 from wellworn.archive.projects import listed_projects, project_at
 from wellworn.archive.store import ACTIONS, PROSE, with_subagents
 from wellworn.base.database import listed
-from wellworn.recall.index import NOTED
+from wellworn.recall.index import INJECTED, NOTED, SAID
 from wellworn.vault.layout import GAINED_BY_USE
 
 TYPE_CHECKING = False
@@ -114,6 +114,10 @@ class Scope:
     @property
     def notes(self) -> str:
         return " AND ".join([self.visible_notes, *self._wanted_notes])
+
+    @property
+    def message_shelf(self) -> str:
+        return INJECTED if "harness" in self.kinds else SAID
 
     def threads_on(self, shelf: str) -> tuple[str, str]:
         """The table that has a shelf's threads, and the condition on it."""

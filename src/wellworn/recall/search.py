@@ -11,7 +11,7 @@ from wellworn.base.terms import terms
 from wellworn.recall import actions, weights
 from wellworn.recall.gate import chance, confidence_signals
 from wellworn.recall.hit import Hit, message_hit, note_hit, successor
-from wellworn.recall.index import INJECTED, NOTED, POSITION, SAID, matches_archive
+from wellworn.recall.index import NOTED, POSITION, SAID, matches_archive
 from wellworn.recall.passages import PASSAGE
 from wellworn.recall.query import Query
 from wellworn.recall.ranker import Candidate, Effort, Ranking
@@ -85,8 +85,7 @@ def apply_filters(
 
 def rankings(scope: Scope, query: Query, effort: Effort, meaning: Meaning | None) -> Iterator[Ranking]:
     if scope.wants_messages and matches_archive(scope.db):
-        harness = list(scope.kinds) == ["harness"]
-        yield Ranking(INJECTED if harness else SAID, query, scope, effort, None if harness else meaning)
+        yield Ranking(scope.message_shelf, query, scope, effort, meaning if scope.message_shelf == SAID else None)
     if scope.wants_notes:
         yield Ranking(NOTED, query, scope, effort, meaning)
 

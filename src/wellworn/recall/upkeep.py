@@ -6,6 +6,7 @@ import os
 import time
 
 from wellworn.archive import backlog, forgetting
+from wellworn.archive.projects import folders_of
 from wellworn.archive.store import ARCHIVE
 from wellworn.base.activity import ACTIVITY, Activity
 from wellworn.base.database import (
@@ -18,11 +19,10 @@ from wellworn.base.database import (
     scrub,
     set_value,
 )
-from wellworn.base.errors import WellwornError
 from wellworn.base.files import stamp
 from wellworn.recall import message_index, postings
 from wellworn.recall.documents import find_documents
-from wellworn.recall.index import INDEX, read_index, write_index
+from wellworn.recall.index import INDEX, damaged_archive, read_index, write_index
 from wellworn.transcripts.locations import transcripts_in, usual_transcripts
 from wellworn.vault.layout import entry_stamps, folder_stamps
 
@@ -50,13 +50,23 @@ class Upkeep:
         self.files_read = self.bytes_read = self.messages_added = self.files_left = self.notes_read = 0
         self.files_seen = 0
         self.forgotten: list[str] = []
+        self._unread: dict[str, str] = {}
+        self._failures: list[str] | None = None
 
     def conversations(self, paths: Sequence[str] = (), *, seconds: float | None = None, parallel: bool = False) -> None:
         """Read what is new at `paths`, or in the hosts' folders, for at most about `seconds`."""
+        files = list(transcripts_in(paths, self._home.config.identities) if paths else usual_transcripts())
+        self._take_in(files, paths, seconds, parallel)
+
+    def commits(self) -> None:
+        """Read the user's new commits in every known project. This runs git, which `conversations` avoids."""
+        self._take_in([os.path.join(root, ".git") for root in folders_of(read_index(self._home)).values()])
+
+    def _take_in(
+        self, files: list[str], named: Sequence[str] = (), seconds: float | None = None, parallel: bool = False
+    ) -> None:
         home, deadline = self._home, time.monotonic() + (seconds or float("inf"))
         db = read_index(home, self._patience_ms)
-        _check_not_emptied(home, db)
-        files = list(transcripts_in(paths) if paths else usual_transcripts())
         self.files_seen += len(files)
         changed = backlog.changed_files(db, home.config, files)
         self.files_left = len(changed)
@@ -72,6 +82,10 @@ class Upkeep:
             while message_index.is_behind(index) and time.monotonic() < deadline:
                 message_index.index_batch(index)
             _tidy_if_due(index)
+        backlog.insist_on(named, files, self._unread)
+        # A run that read no transcript says nothing of those that failed before.
+        if self._failures or (self._failures is not None and not all(file.endswith(".git") for file in files)):
+            Activity(home).report("transcripts", " ".join(self._failures[:3]))
 
     def forget(self, names: Sequence[str] = ()) -> None:
         """Erase these sessions and projects, and any that were paused."""
@@ -84,6 +98,7 @@ class Upkeep:
     def reclassify(self) -> int:
         from wellworn.archive.registers import reclassify
 
+        self.conversations()
         with Lock(self._home, "archive", self._patience_ms):
             moved = reclassify(ARCHIVE.write(self._home), self._home.config)
         self.conversations()
@@ -148,7 +163,7 @@ class Upkeep:
                 break
         self.files_read, self.bytes_read = ingestion.files_read, ingestion.bytes_read
         self.messages_added, self.files_left = ingestion.messages_added, len(changed) - ingestion.files_read
-        Activity(self._home).report("transcripts", " ".join(ingestion.failures[:3]))
+        self._unread, self._failures = ingestion.unread, ingestion.failures
 
     def _settle(self, archive: Connection, index: Connection) -> None:
         """Finish, in an order that can be interrupted anywhere, all that tombstones and new sessions call for."""
@@ -214,7 +229,7 @@ def purge(index: Connection) -> None:
 def repair(home: Home) -> None:
     """Set aside a damaged index or activity log. A damaged archive is never replaced."""
     if not ARCHIVE.is_sound(home):
-        raise _damaged_archive(home)
+        raise damaged_archive(home)
     for store in (INDEX, ACTIVITY):
         if not store.is_sound(home):
             _discard(home, store)
@@ -229,18 +244,6 @@ def _discard(home: Home, store: Store) -> None:
         os.remove(path)
     else:
         os.replace(path, f"{path}.backup-damaged")
-
-
-def _check_not_emptied(home: Home, db: Connection) -> None:
-    if stamp(home.path(ARCHIVE.name)).startswith("0:") and get_value(db, "index_facts", "indexed"):
-        raise _damaged_archive(home)
-
-
-def _damaged_archive(home: Home) -> WellwornError:
-    return WellwornError(
-        f"{home.path(ARCHIVE.name)} is damaged, and was left untouched. Restore it from a backup, or move it "
-        "away and run `wellworn index` to start again from the transcripts that still exist."
-    )
 
 
 def _tidy_if_due(index: Connection) -> None:

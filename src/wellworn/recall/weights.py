@@ -1,17 +1,78 @@
 """Fitted by `benchmarks/fit.py`, which rewrites this file."""
 
 KEYWORD: dict[str, float] = {
-    "own": 1,
-    "dense": 1,
-    "before": 0.5,
-    "near": 1,
-    "thread": 3,
-    "heading": 0.5,
-    "date": 1,
-    "action": -0.3,
+    "own": 1.18,
+    "dense": 1.13,
+    "before": 1.32,
+    "near": 2.86,
+    "answers": 1.94,
+    "thread": 3.39,
+    "heading": 0.63,
+    "sprawl": -2.8,
+    "opening": 1.15,
+    "date": 4.03,
+    "length": -0.76,
+    "asks": -0.84,
+    "aside": 0.48,
+    "action": 1.45,
+    "pairs": 4.31,
+    "lead": 1.21,
 }
-WITH_MEANING = KEYWORD
-MESSAGE_GATE = {"near share": 8, "near": 3, "bias": -13}
-NOTE_GATE = {"near share": 8, "near": 3, "bias": -10}
-CONFIDENCE = {"near": 6, "bias": -3}
-CONFIDENCE_WITH_MEANING = CONFIDENCE
+WITH_MEANING: dict[str, float] = {
+    "own": -0.08,
+    "dense": 0.14,
+    "before": 0.42,
+    "near": 1.65,
+    "answers": 1.26,
+    "thread": 1.43,
+    "heading": -0.52,
+    "sprawl": -2.34,
+    "opening": 1.08,
+    "date": 4.02,
+    "length": 0.61,
+    "asks": -0.68,
+    "aside": 0.48,
+    "action": 0.58,
+    "pairs": 3.56,
+    "lead": 0.98,
+    "meaning": 2.47,
+    "meaning before": 1.36,
+    "meaning after": 1.77,
+    "best meanings": 2.66,
+    "thread meaning": 0.84,
+    "like words": 1.59,
+    "like words near": 1.8,
+}
+MESSAGE_GATE: dict[str, float] = {
+    "thread": 5.45,
+    "near": -10.94,
+    "sprawl": -12.85,
+    "passages": 1.01,
+    "pairs": 1.07,
+    "rare": 4.91,
+    "novelty": -4.51,
+    "maturity": -4.64,
+    "bias": -6.53,
+}
+NOTE_GATE: dict[str, float] = {
+    "thread": 4.27,
+    "pairs": 2.31,
+    "own": 1.16,
+    "missed": 0.61,
+    "jargon": 1.2,
+    "jargon in heading": 1.12,
+    "second in heading": 5.74,
+    "novelty": -4.88,
+    "maturity": -1.38,
+    "bias": -12.06,
+}
+CONFIDENCE: dict[str, float] = {"near": 0.95, "thread": 4.05, "pairs": 3.29, "matched": 2.67, "bias": -11.31}
+CONFIDENCE_WITH_MEANING: dict[str, float] = {
+    "near": 1.86,
+    "thread": 0.08,
+    "pairs": 3.72,
+    "matched": 0.86,
+    "bias": -5.99,
+    "cosine": 2.74,
+    "thread meaning": 2.85,
+}

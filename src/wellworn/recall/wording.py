@@ -26,20 +26,22 @@ def describe(hit: Hit) -> str:
 
 
 def attribution(hit: Hit) -> str:
-    details, day = hit.details, local_day(hit.seconds)
-    place = ", ".join(filter(None, [hit.project, day, f"id {hit.id}"]))
+    place = ", ".join(filter(None, [hit.project, local_day(hit.seconds), f"id {hit.id}"]))
+    return f"[{place}]" if "fix" in hit.details else f"[{place}] {standing(hit)}:"
+
+
+def standing(hit: Hit) -> str:
+    """Whose words these are, and how far they can be relied on."""
+    details = hit.details
     if hit.source == "message":
-        who = "the user" if details["role"] == "user" else "the agent"
-        who = "the host" if hit.kind == "harness" else who
-        if "fix" in details:
-            return f"[{place}]"
+        who = "the host" if hit.kind == "harness" else "the user" if details["role"] == "user" else "the agent"
         if count := details.get("count"):
-            return f"[{place}] worked {plural(count, 'time')}, last when {who} ran:"
+            return f"worked {plural(count, 'time')}, last when {who} ran"
         asked = f"asked “{_unquoted(details['asked'])}”, " if details.get("asked") else ""
         outcome = f" ({details['outcome']})" if details.get("outcome") in ("failed", "refused") else ""
-        return f"[{place}] {asked}{who} {_ACTIONS.get(hit.kind, 'said')}{outcome}:"
+        return f"{asked}{who} {_ACTIONS.get(hit.kind, 'said')}{outcome}"
     if hit.source == "document":
-        return f"[{place}] The document {details['path']} says:"
+        return f"The document {details['path']} says"
     confidence = f", confidence {details['confidence']:g}" if "confidence" in details else ""
     if hit.substrate == "interior":
         label = f"Unverified thought, not a fact ({hit.kind}{confidence})"
@@ -47,8 +49,7 @@ def attribution(hit: Hit) -> str:
         label = f"In the {hit.kind}, {details.get('author', 'someone')} wrote"
     else:
         label = f"{hit.kind.capitalize()} ({details['certainty']}{confidence})"
-    state = "" if details["state"] == "active" else f"{details['state'].upper()}. "
-    return f"[{place}] {state}{label}:"
+    return label if details["state"] == "active" else f"{details['state'].upper()}. {label}"
 
 
 def substance(hit: Hit) -> str:

@@ -1,0 +1,90 @@
+"""Naming a cluster with phrases that most of its members bear out, and that are rare outside it."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import chain
+from math import log, sqrt
+from typing import NamedTuple
+
+from apsw import Connection
+
+from wellworn.base.terms import is_unspaced, terms
+from wellworn.recall.query import Vocabulary
+
+# Words in a row, as prose has them: no code block, link, path or punctuation between.
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|(?<!\S)\S*?(?:[/\\<]|\w\.\w)\S*", re.S)
+_RUN = re.compile(r"[^\W\d_][\w-]*(?: [^\W\d_][\w-]*)*")
+_LONGEST_PHRASE = 3
+_MOST = 0.5
+# Below this, a label says nothing that any conversation about software might not.
+_DISTINCT = 0.55
+_COMMONPLACE = 2.8
+
+
+class Label(NamedTuple):
+    text: str
+    terms: frozenset[str]
+    distinction: float
+
+
+class Labeller:
+    def __init__(self, db: Connection) -> None:
+        self._term = cache(Vocabulary(db).term)
+        self._terms_of = cache(_terms_of_word)
+
+    def label(self, conversations: list[list[str]]) -> Label | None:
+        """Given each conversation's title and members. None if nothing distinctive is true of most."""
+        members = [set(terms(text)) for _, *texts in conversations for text in texts]
+        held = [set(terms(" ".join(texts))) for texts in conversations]
+        usual = {term for term, count in Counter(chain(*held)).items() if count > _MOST * len(held)}
+        spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+        for texts in conversations:
+            for key, spelling in self._phrases(".\n".join(texts), usual).items():
+                spellings[key][spelling] += 1
+        names = {key: counts.most_common(1)[0][0] for key, counts in spellings.items() if counts.total() > 1}
+        truth = {key: sum(own.issuperset(key) for own in members) / len(members) for key in names}
+        worth = {
+            key: self._distinction(key) * truth[key] * sqrt(spellings[key].total()) * (1.6 if " " in name else 1)
+            for key, name in names.items()
+        }
+        ranked = sorted(names, key=worth.__getitem__, reverse=True)
+        first = next((key for key in ranked if truth[key] >= _MOST), None)
+        if first is None or self._distinction(first) < _DISTINCT:
+            return None
+        # One word alone is seldom a subject: it grows into a phrase, or the next best joins it.
+        fitting = [key for key in ranked if truth[key] >= 0.4 and worth[key] > 0.25 * worth[first]]
+        first = next((key for key in fitting if set(key) > set(first)), first)
+        second = next((key for key in fitting if set(key).isdisjoint(first) and len(first + key) <= 4), ())
+        text = ", ".join(names[key] for key in (first, second) if key)
+        return Label(text, frozenset(first), self._distinction(first + second))
+
+    def _phrases(self, text: str, usual: set[str]) -> dict[tuple[str, ...], str]:
+        found = {}
+        for run in _RUN.findall(_NOT_PROSE.sub(".", text.replace("`", "").replace("**", ""))):
+            words = run.split()
+            for start in range(len(words)):
+                key: tuple[str, ...] = ()
+                for end in range(start, min(start + _LONGEST_PHRASE, len(words))):
+                    if not ((own := self._terms_of(words[end])) and usual.issuperset(own)):
+                        break
+                    key += own
+                    found[key] = " ".join(w.lower() if w.istitle() else w for w in words[start : end + 1])
+        return found
+
+    def _distinction(self, key: tuple[str, ...]) -> float:
+        """High for words that are rare both in this memory and in general, with less for each after the first."""
+        rarities = sorted(
+            (
+                max(term.weight - _COMMONPLACE, 0) * term.rarity
+                for term in map(self._term, set(key))
+                if term.text.isalnum()
+            ),
+            reverse=True,
+        )
+        return log(1 + sum(rarity / place for place, rarity in enumerate(rarities, 1)))
+
+
+def _terms_of_word(word: str) -> tuple[str, ...]:
+    """None for a long run of a script without spaces, which is a clause or an inflection and no name."""
+    return () if len(word) > 4 and is_unspaced(word[0]) else tuple(terms(word))
