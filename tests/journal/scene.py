@@ -46,7 +46,8 @@ class Scene:
 
 
 def draft(title, body="Staple the ticket after notarytool accepts the upload.", type="note", **more):
-    return {"type": type, "title": title, "body": body, **more}
+    empty = {"why": "", "tags": [], "cues": [], "rejected": [], "guard": [], "turns": []}
+    return {"type": type, "title": title, "body": body, **empty, **more}
 
 
 def entries(*drafts):

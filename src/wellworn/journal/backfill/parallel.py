@@ -23,7 +23,8 @@ def run_all(label: str, tasks: Sequence[Task], jobs: int, progress: Progress) ->
             except ModelError as error:
                 failures.append(error)
 
-    progress(label, 0, len(tasks))
+    if tasks:
+        progress(label, 0, len(tasks))
     pool = ThreadPoolExecutor(jobs)
     try:
         for done, future in enumerate(as_completed([pool.submit(attempt, task) for task in tasks]), 1):
