@@ -48,7 +48,7 @@ def addresses(home: Path) -> dict[str, list[str]]:
         titles = column(scope.db, f"SELECT title {sessions} ORDER BY id LIMIT 300")
         return {
             "search": ["/search?q=" + quote(" ".join(title.split()[:6])) for title in titles],
-            "search, half typed": ["/search?q=" + quote(title[:18]) for title in titles],
+            "search while typing": ["/search?typing=1&q=" + quote(title[:18]) for title in titles],
             "entry": some("/entries/", entries),
             "history": some("/history/", entries),
             "conversation": some("/conversations/", f"SELECT id {sessions} ORDER BY id"),

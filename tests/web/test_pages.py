@@ -14,6 +14,7 @@ from wellworn.base.dates import DAY
 from wellworn.journal.annotations import annotate
 from wellworn.web import charts
 from wellworn.web.background import Kept
+from wellworn.web.pages.conversation import STRETCH
 from wellworn.web.rendering import templates
 
 HOSTILE = (
@@ -116,7 +117,7 @@ def test_a_long_conversation_opens_at_the_hit_with_narration_folded(serve, memor
     assert re.search(r'id="hit">(?:(?!</article>).)*inspect --part 100', html, re.S)
     assert re.search(r"<summary>1 command</summary>(?:(?!</details>).)*inspect --part 101", html, re.S)
     assert "Question 3:" not in html and "earlier messages" in html
-    seen = "".join(server.page(f"/conversations/{talk.id}?from={start}") for start in (0, 120, 240))
+    seen = "".join(server.page(f"/conversations/{talk.id}?from={start}") for start in range(0, 300, STRETCH))
     assert re.findall(r"<p>Question (\d+):", seen) == [str(number) for number in range(150)]
 
 
@@ -207,18 +208,28 @@ def test_a_topic_is_drawn_over_its_weeks():
     assert outline in drawn
 
 
-def test_slow_work_never_holds_a_request_and_never_outlives_a_forgetting():
+def test_slow_work_never_holds_a_request_and_never_outlives_its_edition():
     may_finish, results = threading.Semaphore(0), iter(["before", "after"])
     kept = Kept(lambda: may_finish.acquire() and next(results))
 
     def eventually(edition):
-        assert kept.get(edition) is None
+        assert kept.get(edition) == (None, True)
+        time.sleep(0.2)
         may_finish.release()
-        while (result := kept.get(edition)) is None:
-            pass
+        while (result := kept.get(edition)[0]) is None:
+            time.sleep(0.001)
         return result
 
-    assert [eventually(1), kept.get(1), eventually(2)] == ["before", "before", "after"]
+    assert [eventually(1), eventually(2)] == ["before", "after"]
+
+
+def test_a_large_memory_is_audited_apart_and_what_is_forgotten_leaves_the_page(serve, memory, monkeypatch):
+    monkeypatch.setattr("wellworn.web.overviews.FEW_PASSAGES", 0)
+    id = memory.add("rule", "Dangling", "See [[Nothing]].")["id"]
+    server = serve()
+    assert "Dangling" in server.page("/audit")
+    memory.forget(id)
+    assert "Dangling" not in server.page("/audit")
 
 
 def test_an_edit_by_hand_appears_while_the_server_runs(serve, home):

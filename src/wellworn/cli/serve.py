@@ -1,6 +1,7 @@
 """`serve` and `token`."""
 
 import socket
+import sys
 from contextlib import suppress
 
 import click
@@ -54,6 +55,8 @@ def serve(port: int, bind: str, sign_out: bool) -> None:
 
     from wellworn.web.app import build_app
 
+    # Each row from SQLite waits for the interpreter's lock, by default 5 ms whenever another page is being made.
+    sys.setswitchinterval(0.0005)
     # An access log would hold the sign-in link and every search.
     settings = uvicorn.Config(
         build_app(home, sign_in), log_level="warning", access_log=False, server_header=False, proxy_headers=False,

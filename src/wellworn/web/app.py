@@ -16,26 +16,26 @@ from starlette.types import ASGIApp
 
 from wellworn.base.errors import NotFoundError, WellwornError
 from wellworn.base.home import Home
-from wellworn.memory import Memory, Viewer
+from wellworn.memory import Memory
 from wellworn.web.background import catching_up
 from wellworn.web.gate import Gate
+from wellworn.web.history import prepare_history
+from wellworn.web.overviews import KEEPER, Overview
 from wellworn.web.pages import conversation, entry, lists, review, search, timeline
 from wellworn.web.pages.visit import Visit
 from wellworn.web.remote import remote_app
 from wellworn.web.rendering import STATIC, templates
 from wellworn.web.signin import SignIn
 
-KEEPER = Viewer("reader", keeper=True)
-
 
 def build_app(home: Home, sign_in: SignIn) -> ASGIApp:
     memory = Memory(home.root, viewer=KEEPER, catch_up=False)
-    overview, remote = review.Review(memory), remote_app(home)
+    topics, audit, remote = Overview(memory, "topics"), Overview(memory, "audit"), remote_app(home)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         with catching_up(Memory(home.root, viewer=KEEPER)):
-            _warm_up(memory, overview)
+            _warm_up(memory, topics, audit)
             async with remote.router.lifespan_context(remote):
                 yield
 
@@ -54,8 +54,8 @@ def build_app(home: Home, sign_in: SignIn) -> ASGIApp:
         _route("/projects", lists.projects),
         _route("/projects/{name:path}", lists.project),
         _route("/timeline", timeline.timeline),
-        _route("/topics", overview.topics),
-        _route("/audit", overview.audit),
+        _route("/topics", review.topics),
+        _route("/audit", review.audit),
         _route("/log", review.log),
         Route("/mcp", remote),
         Mount("/static", Assets(directory=STATIC)),
@@ -63,7 +63,7 @@ def build_app(home: Home, sign_in: SignIn) -> ASGIApp:
     app = Starlette(
         routes=routes, lifespan=lifespan, exception_handlers={WellwornError: _refuse, HTTPException: _refuse}
     )
-    app.state.memory = memory
+    app.state.memory, app.state.topics, app.state.audit = memory, topics, audit
     return Gate(app, sign_in, home.config)
 
 
@@ -90,10 +90,12 @@ def _refuse(request: Request, error: Exception) -> Response:
     return Visit(request).page("problem", status, problem=problem, is_missing=status == 404)
 
 
-def _warm_up(memory: Memory, overview: review.Review) -> None:
-    """So that the first reader does not wait for templates to compile or for the embedding model to load."""
+def _warm_up(memory: Memory, *overviews: Overview) -> None:
+    """So that the first reader does not wait for templates to compile, or for the embedding model to load."""
     for name in templates.list_templates():
         templates.get_template(name)
     with suppress(WellwornError):  # the pages will say what is wrong
         memory.search("memory", limit=1)
-        overview.warm_up()
+        for overview in overviews:
+            overview.prepare()
+    prepare_history(memory.home)

@@ -4,7 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Generic, TypeVar
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 _BETWEEN_LOOKS = 2.0
 # Work is done again only after a rest of this many times its cost, so it never takes much of a core.
 _REST = 30
-_WORTH_WAITING = 0.05
+_WORTH_A_RELOAD = 120
 
 
 @contextmanager
@@ -58,25 +58,22 @@ class Kept(Generic[T]):
         self._latest: Future[T] | None = None
         self._due = 0.0
 
-    def get(self, edition: Hashable) -> T | None:
-        """None while there is no result yet. One that was made for another `edition` is never given."""
-        latest, earlier = self.prepare(edition)
-        wait([latest], _WORTH_WAITING)
-        result = latest if latest.done() else earlier
-        return result.result() if result else None
-
-    def prepare(self, edition: Hashable) -> tuple[Future[T], Future[T] | None]:
+    def get(self, edition: Hashable) -> tuple[T | None, bool]:
+        """The result, if there is one for this `edition`; and whether one is coming that is worth a reload."""
         with self._lock:
             if self._latest is None or edition != self._edition:
                 self._edition, self._earlier, self._latest = edition, None, self._start()
-            elif self._latest.done() and time.monotonic() > self._due:
-                self._earlier, self._latest = self._latest, self._start()
-            return self._latest, self._earlier
-
-    @property
-    def is_overdue(self) -> bool:
-        """Whether the result on hand is old enough for a page to want the next."""
-        return bool(self._latest and not self._latest.done() and time.monotonic() > self._due + 60)
+            elif self._latest.done():
+                done = self._latest
+                if done.exception():
+                    self._latest = None
+                    done.result()
+                if time.monotonic() < self._due:
+                    return done.result(), False
+                self._earlier, self._latest = done, self._start()
+            if self._earlier:
+                return self._earlier.result(), time.monotonic() > self._due + _WORTH_A_RELOAD
+            return None, True
 
     def _start(self) -> Future[T]:
         future: Future[T] = Future()
@@ -88,8 +85,7 @@ class Kept(Generic[T]):
             except Exception as error:
                 future.set_exception(error)
             else:
-                cost = time.monotonic() - started
-                self._due = time.monotonic() + (_REST * cost if cost > _WORTH_WAITING else 0)
+                self._due = time.monotonic() + _REST * (time.monotonic() - started)
                 future.set_result(result)
 
         threading.Thread(target=run, daemon=True).start()

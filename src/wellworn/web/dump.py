@@ -23,7 +23,7 @@ def dump(scope: Scope) -> Iterator[bytes]:
         "entries": entries,
         "figures": _figures(scope, entries),
         "sessions": (session | {"messages": store.messages_of(scope.db, session["id"])} for session in sessions),
-        "log": _log(scope, {item["id"] for item in (*entries, *sessions)}),
+        "log": lookup.injections(scope, -1, ""),
     }
     yield b'{"format":%d' % FORMAT
     for name, items in parts.items():
@@ -41,11 +41,3 @@ def _figures(scope: Scope, entries: list[dict[str, Any]]) -> Iterable[dict[str, 
     ):
         if is_figure(name) and (path := figures.find(name)):
             yield {"name": name, "base64": base64.b64encode(path.read_bytes()).decode()}
-
-
-def _log(scope: Scope, visible: set[str]) -> Iterable[dict[str, Any]]:
-    """What was told in a confined project, or quotes one, stays there."""
-    for told in scope.activity.injections(agent=scope.viewer.agent):
-        sources = {told["session"], *(hit.get("session") or hit["id"] for hit in told["hits"])}
-        if not scope.hidden or sources <= visible:
-            yield told

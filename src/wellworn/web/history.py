@@ -1,6 +1,7 @@
 """An entry's revisions, as the words that each one added and removed."""
 
 import re
+from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +33,12 @@ def revisions(home: Home, path: str) -> list[Revision]:
     except GitError:
         return []
     return [_revision(commit) for commit in log.decode(errors="replace").split("\0")[1:]]
+
+
+def prepare_history(home: Home) -> None:
+    """Have git note which files each commit changed, so that it can pass over the rest."""
+    with suppress(GitError):
+        Git(Path(home.path("vault")))("commit-graph", "write", "--reachable", "--changed-paths", "--no-progress")
 
 
 def _revision(commit: str) -> Revision:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -14,7 +14,7 @@ _PARTS = re.compile(
     r"""(?P<code> ^[ \t>]*(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:(?P=fence)|\Z) | ``[^\n]+?`` | `[^`\n]+` )
     | (?P<comment> <!--.*?--> | (?<!\w)%%.*?%% )
     | (?P<bang>!?) (?: \[\[ (?P<target>[^\s\[\]|][^\[\]|\n]*?) (?: \\?\| (?P<label>[^\[\]\n]*) )? \]\]
-        | \[ (?P<words>[^\[\]\n]*) \] \( (?: <(?P<spaced>[^<>\n]+)> | (?P<address>(?:[^\s()]|\([^\s()]*\))+) )
+        | \[ (?P<words>[^\[\]\n]*) \] \( (?: <(?P<spaced>[^<>\n]+)> | (?P<address>(?:[^\s()]++|\([^\s()]*\))+) )
             (?:\ "[^"\n]*")? \) )""",
     re.MULTILINE | re.DOTALL | re.VERBOSE,
 )
@@ -44,6 +44,8 @@ def relinked(text: str, replace: Callable[[Link], str], keep_comments: bool = Fa
             return replace(link)
         return part[0] if part["code"] or keep_comments else ""
 
+    if not any(mark in text for mark in ("[", "<!--", "%%")):
+        return text
     return _PARTS.sub(rewritten, text)
 
 
@@ -75,7 +77,7 @@ class Names:
         patterns = {re.sub(r"[^!-~]+", "%", f"%{name}%") for name in (stem, entry["title"], *entry["aliases"])}
         query = f"""
             SELECT id, title, type, text FROM notes
-            WHERE source = 'entry' AND id != :id AND (instr(text, '[[') OR instr(text, '.md')) AND {scope.visible_notes}
+            WHERE +source = 'entry' AND id != :id AND {scope.visible_notes}
                 AND EXISTS (SELECT 1 FROM json_each(:patterns) WHERE text LIKE value)
             ORDER BY time DESC"""
         rows = records(scope.db, query, scope.parameters | {"id": entry["id"], "patterns": jsontext.dumps([*patterns])})
@@ -83,15 +85,19 @@ class Names:
 
     @cached_property
     def _ids(self) -> dict[str, str]:
-        """A file's name counts before a title, and a title before an alias."""
+        # As one row, which is much quicker to fetch than thousands, and the same until an entry is named anew.
         query = f"""
-            SELECT id, path, title, iif(instr(properties, '"aliases"'), properties ->> 'aliases', NULL) FROM notes
-            WHERE source = 'entry' AND {self._scope.visible_notes}"""
-        files, titles, aliases = {}, {}, {}
-        start = len(self._scope.home.path("vault", ""))
-        for id, path, title, others in self._scope.db.execute(query, self._scope.parameters):
-            name = path[start:-3].casefold()
-            files[name] = files[name.rpartition("/")[2]] = titles[title.casefold()] = id
-            if others:
-                aliases.update(dict.fromkeys(map(str.casefold, jsontext.loads(others)), id))
-        return aliases | titles | files
+            SELECT json_group_array(json_array(id, path, title, properties -> 'aliases')) FROM notes
+            WHERE +source = 'entry' AND {self._scope.visible_notes}"""
+        return _by_name(self._scope.home.path("vault", ""), self._scope.db.execute(query, self._scope.parameters).get)
+
+
+@lru_cache(maxsize=1)
+def _by_name(vault: str, entries: str) -> dict[str, str]:
+    """A file's name counts before a title, and a title before an alias."""
+    files, titles, aliases = {}, {}, {}
+    for id, path, title, others in jsontext.loads(entries):
+        name = path.removeprefix(vault)[:-3].casefold()
+        files[name] = files[name.rpartition("/")[2]] = titles[title.casefold()] = id
+        aliases.update(dict.fromkeys(map(str.casefold, others or ()), id))
+    return aliases | titles | files

@@ -17,6 +17,7 @@ from wellworn.web.links import Link, relinked
 
 # Parsing more would keep the reader waiting, and so long a text is mostly a pasted log.
 _LONGEST_PARSED = 200_000
+_EMBEDDED = re.compile(r"!\[[^\[\]]*\]\(data:image/[^\s)]+\)")
 
 
 def _fit_into_page(state: StateCore) -> None:
@@ -48,7 +49,7 @@ def _short_html(text: str) -> Markup:
 
 
 def html(text: str) -> Markup:
-    if len(re.sub(r"\(data:image/\S+\)", "", text)) > _LONGEST_PARSED:
+    if len(_EMBEDDED.sub("", text)) > _LONGEST_PARSED:
         return Markup('<p class="verbatim">{}</p>').format(text)
     return _short_html(text) if len(text) < 10_000 else _short_html.__wrapped__(text)
 
@@ -87,24 +88,22 @@ def bare(text: str) -> str:
     """Markdown as one line of words."""
     text = relinked(text, lambda link: "" if link.is_embed else link.label or link.name)
     return one_line(
-        re.sub(r"(?m)^[ \t]*(?:#+|[-*>]) |^```\w*|^[|:\- ]{3,}$|^\||\|$|\*\*|`", "", text).replace(" | ", ", ")
+        re.sub(r"(?m)^[ \t]*(?:#+|[-*>]) |^```\w*|^[|:\- ]{3,}$|^\||\|$|(?<= )(?:##+|---) |\*\*|`", "", text).replace(
+            " | ", ", "
+        )
     )
 
 
 def gist(text: str, limit: int = 200) -> str:
-    return clip(bare(text[: 5 * limit]), limit)
+    return clip(bare(_EMBEDDED.sub("", text)[: 3 * limit]), limit)
 
 
 def highlighted(text: str, wanted: Collection[str]) -> Markup:
     """With the words marked that hold one of the `wanted` terms."""
     pairs = "|".join(re.escape(term) for term in sorted(wanted, key=len, reverse=True) if is_unspaced(term[0]))
     pieces = re.split(rf"({pairs + '|' if pairs else ''}[^\W\u0e00-\U0003ffff]+)", text)
-    return Markup("").join(
-        Markup("<mark>{}</mark>").format(piece)
-        if place % 2 and any(t in wanted for t in terms(piece))
-        else escape(piece)
-        for place, piece in enumerate(pieces)
-    )
+    marked = {word for word in set(pieces[1::2]) if any(term in wanted for term in terms(word))}
+    return Markup("".join(f"<mark>{escape(piece)}</mark>" if piece in marked else escape(piece) for piece in pieces))
 
 
 def without_title(body: str, title: str) -> str:

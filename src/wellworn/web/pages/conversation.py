@@ -13,8 +13,8 @@ from wellworn.recall import lookup
 from wellworn.recall.scope import Scope
 from wellworn.web.pages.visit import Visit
 
-STRETCH = 120
-_BEFORE_THE_HIT = 20
+STRETCH = 80
+_BEFORE_THE_HIT = 15
 
 Message = dict[str, Any]
 

@@ -14,12 +14,12 @@ from wellworn.recall.search import apply_filters
 from wellworn.vault.layout import TYPES
 from wellworn.web import charts, markup
 from wellworn.web.links import Names
-from wellworn.web.pages.timeline import busy_days
+from wellworn.web.pages.timeline import CONVERSATIONS, busy_days
 from wellworn.web.pages.visit import Visit
 
 PAGE = 40
 _LATEST = 8
-_LISTED_BY_PEOPLE = "parent ISNULL AND title NOT NULL"
+_LONGEST_PICTURED = timedelta(weeks=104)
 
 
 def front(visit: Visit) -> Response:
@@ -28,7 +28,7 @@ def front(visit: Visit) -> Response:
         totals = f"""
             SELECT count(*) AS conversations, count(DISTINCT project) AS projects,
                 (SELECT count(*) FROM notes WHERE source = 'entry' AND {scope.notes}) AS entries
-            FROM sessions WHERE {_LISTED_BY_PEOPLE} AND {scope.sessions}"""
+            FROM sessions WHERE {CONVERSATIONS} AND {scope.sessions}"""
         return {
             "totals": records(scope.db, totals, scope.parameters)[0],
             "conversations": lookup.sessions(scope, _LATEST + 2),
@@ -63,7 +63,7 @@ def conversations(visit: Visit) -> Response:
     def read(scope: Scope) -> list[dict[str, Any]]:
         apply_filters(scope, **visit.given("project", "since", "until"))
         page = f"""no IN (
-            SELECT no FROM sessions WHERE {_LISTED_BY_PEOPLE} AND {scope.sessions}
+            SELECT no FROM sessions WHERE {CONVERSATIONS} AND {scope.sessions}
             ORDER BY ended DESC LIMIT {PAGE + 1} OFFSET :skipped)"""
         return lookup.sessions(scope.narrow(page, skipped=visit.number("from")), -1)
 
@@ -74,14 +74,19 @@ def projects(visit: Visit) -> Response:
     def read(scope: Scope) -> dict[str, Any]:
         query = f"""
             SELECT project, date(ended, 'unixepoch', 'localtime', '-6 days', 'weekday 1'), count(*) FROM sessions
-            WHERE project NOT NULL AND {_LISTED_BY_PEOPLE} AND {scope.sessions} GROUP BY 1, 2"""
+            WHERE project NOT NULL AND {CONVERSATIONS} AND {scope.sessions} GROUP BY 1, 2"""
         weekly: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for name, week, count in scope.db.execute(query, scope.parameters):
             weekly[name][week] = count
-        return {"projects": [project | {"weeks": weekly[project["name"]]} for project in known_projects(scope)]}
+        first = min((date.fromisoformat(min(weeks)) for weeks in weekly.values()), default=date.today())
+        return {
+            "projects": [project | {"weeks": weekly[project["name"]]} for project in known_projects(scope)],
+            "weeks": charts.weeks_until(
+                date.today(), max(first - timedelta(weeks=1), date.today() - _LONGEST_PICTURED)
+            ),
+        }
 
-    weeks = charts.weeks_until(date.today(), date.today() - timedelta(weeks=25))
-    return visit.page("projects", weeks=weeks, **visit.memory.reading(read))
+    return visit.page("projects", **visit.memory.reading(read))
 
 
 def project(visit: Visit) -> Response:
@@ -116,7 +121,7 @@ def known_projects(scope: Scope) -> list[dict[str, Any]]:
             coalesce(max(iif(talk, time, NULL)), max(time)) AS latest
         FROM (
             SELECT project AS name, 1 AS talk, ended AS time FROM sessions
-            WHERE project NOT NULL AND {_LISTED_BY_PEOPLE} AND {scope.sessions}
+            WHERE project NOT NULL AND {CONVERSATIONS} AND {scope.sessions}
             UNION ALL SELECT value, 0, time FROM notes, json_each(projects)
             WHERE source = 'entry' AND {scope.visible_notes}
         ) GROUP BY name ORDER BY latest DESC"""

@@ -7,11 +7,12 @@ from typing import Any
 from starlette.responses import Response
 
 from wellworn.base.dates import parse_span
-from wellworn.journal.timeline import days
+from wellworn.journal.timeline import COMMITS, days
 from wellworn.recall.scope import Scope
 from wellworn.web import charts
 from wellworn.web.pages.visit import Visit
 
+CONVERSATIONS = f"parent ISNULL AND title NOT NULL AND host != '{COMMITS}'"
 _PAGE = 30
 
 
@@ -39,6 +40,6 @@ def busy_days(scope: Scope) -> Counter[str]:
     query = f"""
         WITH spans AS (
             SELECT date(started, 'unixepoch', 'localtime') AS first, date(ended, 'unixepoch', 'localtime') AS last
-            FROM sessions WHERE parent ISNULL AND title NOT NULL AND {scope.sessions}
+            FROM sessions WHERE {CONVERSATIONS} AND {scope.sessions}
         ) SELECT first FROM spans UNION ALL SELECT last FROM spans WHERE last != first"""
     return Counter(day for (day,) in scope.db.execute(query, scope.parameters))
