@@ -1,9 +1,10 @@
 """How fast the reader's pages answer, for many readers at a human pace, while an index runs.
 
-    python benchmarks/pages.py HOME [--readers 20] [--seconds 60] [--no-index]
+    python benchmarks/pages.py HOME [--readers 20] [--seconds 60] [--index apart|in-place|none]
 
-HOME is a scratch home folder with its transcripts and an indexed `.wellworn`. The index that runs meanwhile is
-`wellworn index --rebuild --no-embed` on that same memory, again and again.
+HOME is a scratch home folder with its transcripts and an indexed `.wellworn`. Meanwhile `wellworn index` reads all
+the transcripts again and again: `apart` into an empty memory, so that the served index stays whole, or `in-place`
+with --rebuild, which competes for the stores too but leaves search less to look through.
 """
 
 import argparse
@@ -21,6 +22,7 @@ from http.client import HTTPConnection
 from itertools import cycle
 from math import ceil
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote, urlsplit
 
 from scratch import environment
@@ -101,13 +103,17 @@ def serving(env: dict[str, str]) -> Iterator[str]:
 
 
 @contextmanager
-def indexing(env: dict[str, str]) -> Iterator[None]:
+def indexing(env: dict[str, str], in_place: bool) -> Iterator[None]:
     """The last run is left to finish, so that the home stays whole."""
     done = threading.Event()
 
     def keep_indexing():
         while not done.is_set():
-            subprocess.run([*WELLWORN, "index", "--rebuild", "--no-embed"], env=env, capture_output=True, check=True)
+            with TemporaryDirectory() as empty:
+                command = [*WELLWORN, "index", "--rebuild", "--no-embed"]
+                subprocess.run(
+                    command, env=env if in_place else env | {"WELLWORN_HOME": empty}, capture_output=True, check=True
+                )
 
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(keep_indexing)
@@ -119,7 +125,7 @@ def indexing(env: dict[str, str]) -> Iterator[None]:
 
 
 def measure(
-    home: Path, work: Path, readers: int = 20, seconds: float = 60, index: bool = True
+    home: Path, work: Path, readers: int = 20, seconds: float = 60, index: str = "apart"
 ) -> dict[str, list[float]]:
     """For each kind of page, the milliseconds that its answers took. `work` holds the embedding model's cache."""
     env, pages, times = environment(home, work), addresses(home), defaultdict(list)
@@ -132,7 +138,8 @@ def measure(
                 return
             times[name].append(reader.milliseconds(chance.choice(pages[name])))
 
-    with serving(env) as link, indexing(env) if index else nullcontext(), ThreadPoolExecutor(readers) as pool:
+    meanwhile = nullcontext() if index == "none" else indexing(env, index == "in-place")
+    with serving(env) as link, meanwhile, ThreadPoolExecutor(readers) as pool:
         end = time.monotonic() + seconds
         list(pool.map(read, range(readers)))
     return {name: times[name] for name in pages if times[name]}
@@ -147,10 +154,10 @@ def main() -> None:
     parser.add_argument("home", type=Path)
     parser.add_argument("--readers", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--no-index", action="store_true")
+    parser.add_argument("--index", choices=("apart", "in-place", "none"), default="apart")
     given, load = parser.parse_args(), os.getloadavg()[0]
     home = given.home.resolve()
-    times = measure(home, home.parent, given.readers, given.seconds, not given.no_index)
+    times = measure(home, home.parent, given.readers, given.seconds, given.index)
     times["all"] = [each for of_page in times.values() for each in of_page]
     print("| Page | Requests | Median, ms | p95, ms |\n|---|---:|---:|---:|")
     for name, taken in times.items():

@@ -58,7 +58,7 @@ def test_stored_text_stays_text_on_every_page_and_every_link_leads_somewhere(ser
     )
     annotate(home, rule["id"], HOSTILE)
     Path(home.folder("vault", "notes"), "odd.md").write_text('---\nid: "a/b?c#d <e>"\n---\nA kettle.\n')
-    Activity(home).log_injection(Listener(HOSTILE, talk.id), HOSTILE, HOSTILE, [said.as_dict()], agent="alice")
+    Activity(home).log_injection(Listener(HOSTILE, talk.id), HOSTILE, HOSTILE, [said.as_dict()])
     server, waiting, pages = serve(), ["/", "/search?q=kettle", "/search?q=%22%3E%3Cscript%3E"], {}
     while waiting:
         if (path := waiting.pop()) not in pages:
@@ -177,6 +177,11 @@ def test_the_keeper_sees_all_but_what_is_excluded_or_paused(serve, memory, confi
     for path in ("/", "/search?q=kettle", "/conversations", "/projects", "/timeline"):
         assert re.findall("banned|shy", html := server.page(path)) == [] and "fenced" in html
     server.page(f"/conversations/{talks['banned'].id}", 404)
+
+
+def test_the_log_has_what_every_agent_was_told(serve, home):
+    Activity(home).log_injection(Listener("codex", "a-session"), "SessionStart", "Be brief.", [], agent="alice")
+    assert "Be brief." in serve().page("/log")
 
 
 def test_the_timeline_pages_through_every_day_once(serve):

@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 _BETWEEN_LOOKS = 2.0
 # Work is done again only after a rest of this many times its cost, so it never takes much of a core.
-_REST = 30
+_REST = 50
 _WORTH_A_RELOAD = 120
 
 
