@@ -27,7 +27,7 @@ def front(visit: Visit) -> Response:
         scope.narrow(notes=f"{STATE} != 'archived'")
         totals = f"""
             SELECT count(*) AS conversations, count(DISTINCT project) AS projects,
-                (SELECT count(*) FROM notes WHERE +source = 'entry' AND {scope.notes}) AS entries
+                (SELECT count(*) FROM notes WHERE source = 'entry' AND {scope.notes}) AS entries
             FROM sessions WHERE {CONVERSATIONS} AND {scope.sessions}"""
         return {
             "totals": records(scope.db, totals, scope.parameters)[0],
@@ -44,12 +44,12 @@ def entries(visit: Visit) -> Response:
         apply_filters(scope, listing=True, archived=bool(visit.text("archived")), **visit.given("project"))
         if tag := visit.text("tag"):
             scope.narrow(notes="EXISTS (SELECT 1 FROM json_each(properties, '$.tags') WHERE value = :tag)", tag=tag)
-        query = f"SELECT type, count(*) FROM notes WHERE +source = 'entry' AND {scope.notes} GROUP BY type"
+        query = f"SELECT type, count(*) FROM notes WHERE source = 'entry' AND {scope.notes} GROUP BY type"
         counts = dict(scope.db.execute(query, scope.parameters))
         if type := visit.text("type"):
             scope.narrow(notes="type = :type", type=type)
         page = f"""no IN (
-            SELECT no FROM notes WHERE +source = 'entry' AND {scope.notes}
+            SELECT no FROM notes WHERE source = 'entry' AND {scope.notes}
             ORDER BY time DESC, no DESC LIMIT {PAGE + 1} OFFSET :skipped)"""
         return {
             "types": {type: counts[type] for type in TYPES if type in counts},
@@ -123,6 +123,6 @@ def known_projects(scope: Scope) -> list[dict[str, Any]]:
             SELECT project AS name, 1 AS talk, ended AS time FROM sessions
             WHERE project NOT NULL AND {CONVERSATIONS} AND {scope.sessions}
             UNION ALL SELECT value, 0, time FROM notes, json_each(projects)
-            WHERE +source = 'entry' AND {scope.visible_notes}
+            WHERE source = 'entry' AND {scope.visible_notes}
         ) GROUP BY name ORDER BY latest DESC"""
     return records(scope.db, query, scope.parameters)
