@@ -112,14 +112,16 @@ class Activity:
                 [(hit["id"], now) for hit in hits],
             )
 
-    def injections(self, limit: int = -1, session: str = "", agent: str | None = None) -> list[dict[str, Any]]:
-        """Newest first. What one named agent was told may be private, so only that agent sees it."""
+    def injections(
+        self, limit: int = -1, session: str = "", agent: str | None = None, every_agent: bool = False
+    ) -> list[dict[str, Any]]:
+        """Newest first. What one named agent was told may be private, so only that agent and the keeper see it."""
         rows = records(
             self.reader,
             "SELECT time, event, session, host, transcript, text, hits FROM injections"
-            " WHERE substr(session, 1, length(?1)) = ?1 AND (agent IS NULL OR agent = ?2)"
+            " WHERE substr(session, 1, length(?1)) = ?1 AND (?4 OR agent IS NULL OR agent = ?2)"
             " ORDER BY no DESC LIMIT ?3",
-            (session, agent, limit),
+            (session, agent, limit, every_agent),
         )
         return [row | {"time": iso(row["time"]), "hits": jsontext.loads(row["hits"])} for row in rows]
 
