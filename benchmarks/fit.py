@@ -19,12 +19,14 @@ from scratch import cases
 
 from wellworn.recall import weights
 
-LEXICAL = "own, dense, before, near, answers, thread, heading, sprawl, opening, date, length, asks, aside, action"
-LEXICAL += ", pairs, lead"
+LEXICAL = "own, dense, before, near, answers, thread, heading, sprawl, opening, date, length, asks, aside"
+LEXICAL += ", action, focus, pairs, lead"
 MEANING = "meaning, meaning before, meaning after, best meanings, thread meaning, like words, like words near"
 MESSAGE_GATE = "thread, near, sprawl, passages, pairs, rare, novelty, maturity, bias"
 NOTE_GATE = "thread, pairs, own, missed, jargon, jargon in heading, second in heading, novelty, maturity, bias"
-SHARES = {"coding": 0.45, "locomo": 0.35, "longmemeval": 0.1, "known items": 0.1}
+SHARES = {"coding": 0.6, "locomo": 0.28, "longmemeval": 0.06, "known items": 0.06}
+FAMILIAR_GATE = "rare, thread share, heading share, same project, passages, margin, bias"
+PRECISION = 0.75
 # Each gate's threshold is raised until it speaks on no more than this share of each group of quiet prompts.
 NAGGING = {"quiet": 0.025, "short routine": 0.05, "alone quiet": 0.055, "beside quiet": 0.055}
 
@@ -68,6 +70,17 @@ def fit_gate(trials: list[fit_gates.Trial], signals: str) -> dict[str, float]:
     return fitted | {"bias": round(fitted["bias"] - max(excess + 0.01, 0), 2)}
 
 
+def fit_familiar_gate(trials: list[fit_gates.Trial]) -> dict[str, float]:
+    """On real prompts and, lightly, on written ones with a known answer; set to let through mostly what helps."""
+    real = [(trial.signals[0], trial.should_speak) for trial in trials if trial.group == "familiar"]
+    written = [t.signals[t.is_right.index(True)] for t in trials if t.group in ("prompts", "few") and any(t.is_right)]
+    rows, labels = [row for row, _ in real] + written, [label for _, label in real] + [True] * len(written)
+    fitted = fit_gates.logistic(rows, labels, names(FAMILIAR_GATE), [1] * len(real) + [0.15] * len(written), 0.1)
+    ranked = sorted(((sum(w * row[name] for name, w in fitted.items()), label) for row, label in real), reverse=True)
+    precision = np.cumsum([label for _, label in ranked]) / np.arange(1, len(ranked) + 1)
+    return fitted | {"bias": round(fitted["bias"] - ranked[np.flatnonzero(precision >= PRECISION).max()][0], 2)}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -78,7 +91,9 @@ def main() -> None:
     if "ranker" in given.stages:
         fit_search(given.data, given.work, given.longmemeval)
     if "gates" in given.stages:
-        weights.MESSAGE_GATE = fit_gate(list(fit_gates.message_trials(given.data, given.work)), MESSAGE_GATE)
+        trials = list(fit_gates.message_trials(given.data, given.work))
+        weights.MESSAGE_GATE = fit_gate([trial for trial in trials if trial.group != "familiar"], MESSAGE_GATE)
+        weights.FAMILIAR_GATE = fit_familiar_gate(trials)
         weights.NOTE_GATE = fit_gate(list(fit_gates.note_trials(given.data, given.work)), NOTE_GATE)
     lines = [f"{name}: dict[str, float] = {value!r}\n" for name, value in vars(weights).items() if name.isupper()]
     Path(weights.__file__).write_text(f'"""{weights.__doc__}"""\n\n' + "".join(lines))

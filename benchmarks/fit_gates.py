@@ -4,6 +4,7 @@ A gate has to work from the first day, so it is fitted on memories of several si
 a few of its conversations, and a handful of short ones.
 """
 
+import csv
 import json
 import random
 import shutil
@@ -17,13 +18,16 @@ from datasets import coding_memory
 from scratch import cases, living_in, sample_home, write_conversation
 
 from wellworn import Memory
-from wellworn.recall.gate import gate_signals
+from wellworn.recall.gate import Occasion, gate_signals
 from wellworn.recall.prompt import contenders
 from wellworn.recall.query import Query
+from wellworn.recall.replay import past_prompts
 
-ROUTINE = [
-    line for line in (Path(__file__).parent / "cases/routine.txt").read_text("utf-8").splitlines() if line[0] != "#"
-]
+CASES = Path(__file__).parent / "cases"
+ROUTINE = [line for line in (CASES / "routine.txt").read_text("utf-8").splitlines() if line[0] != "#"]
+
+# What speaking is worth, against 0.7 for silence: a needless recall is noticed, a missed one is not.
+_WORTH = {"paraphrase": 0.7}
 
 
 @dataclass
@@ -93,6 +97,8 @@ def message_trials(data: Path, work: Path) -> Iterator[Trial]:
     for session in chance.sample([each for each in whole.sessions(1000) if 60 < len(each["title"]) < 115], 20):
         yield trial(whole, "again", session["title"], [session["id"]], False)
 
+    yield from replay_trials(whole)
+
     files = {path.stem[-36:]: path for path in sorted(sample_home(data, work).glob(".*/**/*.jsonl"))}
     for part in range(5):
         own = prompts[part::5]
@@ -124,6 +130,24 @@ def message_trials(data: Path, work: Path) -> Iterator[Trial]:
                 yield trial(memory, "short", case["prompt"], right, False)
         yield from (trial(memory, "short routine", prompt, [], False) for prompt in routine)
         yield from (trial(memory, "short quiet", prompt, [], False) for prompt in chance.sample(quiet, 40))
+
+
+def replay_trials(memory: Memory) -> list[Trial]:
+    """Real prompts, mostly about their own project, where much matches and little helps."""
+    labels = {row["prompt"]: row for row in csv.DictReader((CASES / "recalls.csv").read_text().splitlines()[1:])}
+
+    def collect(scope):
+        sessions = dict(scope.db.execute("SELECT no, id FROM sessions"))
+        for prompt, then, query in past_prompts(scope, 10_000):
+            if label := labels.get(prompt.id):
+                helps = label["helps"] == "1"
+                for ranking, candidate in contenders(then, query, prompt.session):
+                    if sessions.get(candidate.thread, "").endswith(label["session"]):
+                        signals = Occasion(then, query, prompt.session).signals(ranking, candidate)
+                        group = "familiar" if signals.get("is familiar") else "real"
+                        yield Trial(group, prompt.id, helps, [signals], [helps])
+
+    return memory.reading(lambda scope: list(collect(scope)))
 
 
 def note_trials(data: Path, work: Path) -> Iterator[Trial]:
@@ -175,5 +199,5 @@ def fit_gate(trials: list[Trial], names: list[str], shrinkage: float = 0.1) -> d
         chosen = right[:1] if each.should_speak else each.signals[:3]
         rows += chosen
         labels += [each.should_speak] * len(chosen)
-        shares += [(0.7 if "paraphrase" in each.group else 2) if each.should_speak else 0.7] * len(chosen)
+        shares += [_WORTH.get(each.group.split()[-1], 2) if each.should_speak else 0.7] * len(chosen)
     return logistic(rows, labels, names, shares, shrinkage)

@@ -11,7 +11,7 @@ from wellworn.recall.gate import confidence_signals
 from wellworn.recall.query import Query
 from wellworn.recall.search import apply_filters, rankings, search_effort
 
-_SHRINKAGE = 4e-4
+_SHRINKAGE = 2e-4
 
 
 @dataclass

@@ -89,28 +89,34 @@ def _without_accents(word: str) -> str:
 
 
 def _spaced_word(written: str) -> list[str]:
-    word, apostrophe, ending = written.strip("'").partition("'")
-    if apostrophe and ending.rstrip(".").lower() == "t":
-        return []
-    if len(ending.rstrip(".")) > 2:
-        return _spaced_word(word[:_LONGEST_TERM]) + _spaced_word(ending.replace("'", "-"))
-    bare = word.lstrip(JOINERS).rstrip("._-/@")
-    if bare.isalpha() and bare[1:].islower():
-        return _stemmed(bare)
-    if not bare:
-        return []
-    segments = [segment for segment in bare.split("/") if segment]
-    pieces = [piece for segment in segments for piece in segment.split(".") if piece]
-    parts = [part for piece in pieces for part in _parts(piece) if len(part) <= _LONGEST_TERM]
-    flags = [f"--{bare}"] if word.startswith("--") else []
-    wholes = [_version(name).casefold() for name in ("/".join(segments[-2:]), *segments, *pieces, *flags)]
-    plain = {_version(part).casefold() for part in parts}
-    found = [whole for whole in wholes if whole not in plain and len(whole) <= _LONGEST_TERM]
-    return list(dict.fromkeys(found + [term for part in parts for term in _stemmed(_version(part))]))
+    if "'" in written:
+        word, _, ending = written.strip("'").partition("'")
+        if ending.rstrip(".").lower() == "t":
+            return []
+        rest = _spaced_word(ending.replace("'", "-")) if len(ending.rstrip(".")) > 2 else []
+        return _spaced_word(word) + rest
+    bare = written.lstrip(JOINERS).rstrip("._-/@")
+    flag = [f"--{bare.casefold()}"] if written[:2] == "--" and 0 < len(bare) <= _LONGEST_TERM else []
+    if len(bare) < 2 or (bare.isalpha() and bare[1:].islower()):
+        return flag + _stemmed(bare) if bare else []
+    if "/" in bare:
+        segments = [segment for segment in bare.split("/") if segment]
+        wholes, within = ["/".join(segments[-2:])], _each(segments)
+    elif "." in bare:
+        bare = _version(bare)
+        wholes, within = [bare], _each(bare.split("."))
+    else:
+        parts = _parts(bare)
+        wholes, within = [bare] * (parts != [bare]), [term for part in parts for term in _stemmed(part)]
+    return list(dict.fromkeys(flag + [whole.casefold() for whole in wholes if len(whole) <= _LONGEST_TERM] + within))
+
+
+def _each(names: list[str]) -> list[str]:
+    return " ".join([_analyses[name.encode()] for name in names]).split()
 
 
 def _version(name: str) -> str:
-    return name[1:] if name[0] in "vV" and name[1:2].isdigit() and "." in name else name
+    return name[1:] if name[0] in "vV" and name[1:2].isdigit() else name
 
 
 def _stemmed(word: str) -> list[str]:

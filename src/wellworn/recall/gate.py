@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from math import exp, log1p
 
+from wellworn.base.database import column
 from wellworn.recall import weights
 
 TYPE_CHECKING = False
@@ -12,9 +13,12 @@ if TYPE_CHECKING:
 
     from wellworn.recall.query import Query, Term
     from wellworn.recall.ranker import Candidate, Ranking
+    from wellworn.recall.scope import Scope
 
 # The gates were fitted on memories of up to this many passages, and a larger one behaves as the largest did.
 _GROWN = 30_000
+_YOUNG = 1_000
+_LONG = 600
 
 
 def gate_signals(ranking: Ranking, candidate: Candidate) -> dict[str, float]:
@@ -43,13 +47,50 @@ def gate_signals(ranking: Ranking, candidate: Candidate) -> dict[str, float]:
         # In a young memory most words are new; in a grown one, new words mean a new subject.
         "novelty": sum(term.weight for term in query.unknown) / query.mass * maturity,
         "maturity": maturity,
+        "thread share": ranked["thread"],
+        "heading share": ranked["heading"],
+        "margin": min(candidate.score - sum(fifth.score for fifth in ranking.leaders()[4:5]), 5) / 3,
         "bias": 1,
     }
 
 
-def worth(ranking: Ranking, candidate: Candidate) -> float:
-    """Above one half, the hook speaks."""
-    return chance(weights.NOTE_GATE if candidate.is_note else weights.MESSAGE_GATE, gate_signals(ranking, candidate))
+class Occasion:
+    """A short opening prompt says what it wants, and another project's answer to it is news.
+
+    A follow-up, a long paste, or a prompt about the same project matches much and is helped by little,
+    so there a message must pass a second gate, fitted on real prompts.
+    """
+
+    def __init__(self, scope: Scope, query: Query, session: str) -> None:
+        self._scope, self._is_grown = scope, query.size > _YOUNG
+        answered = """
+            SELECT 1 FROM sessions JOIN messages ON session = sessions.no
+            WHERE id = ? AND role = 'assistant' AND time < ? LIMIT 1"""
+        self._is_opening = len(query.text) < _LONG and not column(
+            scope.db, answered, (session, scope.parameters["now"])
+        )
+
+    def signals(self, ranking: Ranking, candidate: Candidate) -> dict[str, float]:
+        signals = gate_signals(ranking, candidate)
+        if not candidate.is_note and self._is_grown:
+            project = self._scope.db.execute("SELECT project FROM sessions WHERE no = ?", (candidate.thread,)).get
+            signals["same project"] = bool(project) and project == self._scope.here
+            signals["is familiar"] = signals["same project"] or not self._is_opening
+        return signals
+
+    def worth(self, ranking: Ranking, candidate: Candidate) -> float:
+        """Above one half, the hook speaks."""
+        signals = self.signals(ranking, candidate)
+        if candidate.is_note:
+            return chance(weights.NOTE_GATE, signals)
+        first = chance(weights.MESSAGE_GATE, signals)
+        return min(first, chance(weights.FAMILIAR_GATE, signals)) if signals.get("is familiar") else first
+
+
+def confidence(query: Query, candidate: Candidate) -> float:
+    """The chance that a search hit is what was asked for. One with every word of the query at least may be."""
+    fitted = weights.CONFIDENCE_WITH_MEANING if "meaning" in candidate.signals else weights.CONFIDENCE
+    return max(chance(fitted, confidence_signals(query, candidate)), 0.5 * (candidate.signals["near"] > 0.99))
 
 
 def confidence_signals(query: Query, candidate: Candidate) -> dict[str, float]:

@@ -65,6 +65,7 @@ INDEX = Store(
         CREATE INDEX notes_by_id ON notes (id);
         CREATE INDEX notes_by_type ON notes (type, state, time, owner, projects);
         CREATE INDEX notes_that_watch ON notes (watches) WHERE watches;
+        CREATE INDEX notes_by_time ON notes (source, time, no, type, state, expires, id, owner, projects, substrate);
         CREATE INDEX notes_by_source ON notes (source, path, stamp);
         CREATE TABLE unreadable (
             path TEXT PRIMARY KEY, source TEXT NOT NULL, stamp TEXT NOT NULL, problem TEXT NOT NULL
@@ -74,7 +75,6 @@ INDEX = Store(
         CREATE TABLE sketches (no INTEGER PRIMARY KEY AUTOINCREMENT, passages BLOB NOT NULL, bits BLOB NOT NULL);
         CREATE TABLE centroids (thread INTEGER PRIMARY KEY, vector BLOB NOT NULL);
         CREATE TABLE word_vectors (term TEXT PRIMARY KEY, vector BLOB NOT NULL);
-        CREATE TABLE related (term TEXT PRIMARY KEY, others TEXT NOT NULL) WITHOUT ROWID;
         CREATE TABLE index_facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID
         """
     ],

@@ -52,7 +52,8 @@ def sessions(scope: Scope, limit: int) -> list[dict[str, Any]]:
 
 def injections(scope: Scope, limit: int, session: str) -> list[dict[str, Any]]:
     """Latest first, leaving out any that quoted what the viewer may not see."""
-    told = scope.activity.injections(limit, session, scope.viewer.agent) if scope.viewer.conversations else []
+    viewer = scope.viewer
+    told = scope.activity.injections(limit, session, viewer.agent, viewer.keeper) if viewer.conversations else []
     return [each for each in told if scope.hidden.isdisjoint(hit.get("project") for hit in each["hits"])]
 
 

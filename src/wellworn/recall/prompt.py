@@ -34,10 +34,11 @@ _WORTH_SAYING = f"""
 
 def recall_for_prompt(scope: Scope, query: Query, session: str, given: Container[str] = ()) -> tuple[str, list[Hit]]:
     """The text to inject and the hits in it; nothing unless a passage passes the gate."""
+    occasion = gate.Occasion(scope, query, session)
     passed = [
         (worth, candidate)
         for ranking, candidate in contenders(scope, query, session)
-        if (worth := gate.worth(ranking, candidate)) > 0.5
+        if (worth := occasion.worth(ranking, candidate)) > 0.5
     ]
     passed.sort(key=lambda pair: (not pair[1].is_note, -pair[0]))
     hits: dict[str, Hit] = {}

@@ -76,7 +76,10 @@ class Vocabulary:
         query = f"""
             SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM {self._shelf}('"' || value || '"'))
                 OR EXISTS (SELECT 1 FROM {NOTED}('"' || value || '"'))"""
-        return max(column(self._db, query, (listed(near),)), key=self.count, default=None)
+        # A slip that only makes an ending, which stemming then takes off, is the less likely one.
+        shortest = len("".join(analyse(word))) - 1
+        known = column(self._db, query, (listed(near),))
+        return max(known, key=lambda term: (len(term) >= shortest, self.count(term)), default=None)
 
 
 class Query:
@@ -111,9 +114,14 @@ class Query:
         if self._typos_to_mend and len(found) == 1 and self._may_be_typo(plain := word.strip(".").casefold(), found[0]):
             self._typos_to_mend -= 1
             found = [self._vocabulary.term(mended)] if (mended := self._vocabulary.respelt(plain)) else found
-        for term in found:
-            term.share = len(found) ** -0.4
+        # An identifier that the memory has whole is meant whole, and its parts are only a fallback.
+        is_hyphenated = "-" in word and word.replace("-", "", 1).isalpha()
+        is_exact = len(found) > 1 and found[0].passages and word.isascii() and not is_hyphenated
+        for place, term in enumerate(found):
+            term.share = (0.7 / (len(found) - 1) if place else 1) if is_exact else len(found) ** -0.4
             term.weight *= term.share
+        if len(found) > 1 and "가" <= word[-1] <= "힣":
+            found[-1].weight /= 3  # a Korean word's last pair is mostly its ending
         # That `rate-limit` was never hyphenated so says nothing, when its parts are known.
         has_known_part = any(term.passages for term in found)
         return [term for term in found if term.passages or term.text.isalpha() or not has_known_part]

@@ -195,6 +195,7 @@ class Ranking:
                 "asks": candidate.asks,
                 "aside": candidate.kind in ("procedural", "tool_result_embedded"),
                 "action": bool(at & ACTION),
+                "focus": min(len(masks) / (size + 5), 1),
             }
 
     def _best_of_many_threads(self) -> list[Candidate]:

@@ -2,7 +2,8 @@
 
 import random
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from apsw import Connection
 
@@ -28,29 +29,51 @@ class VocabularyThen(Vocabulary):
         return int(self._db.execute(query, (phrase(term), self._first)).get)
 
 
-def replay(scope: Scope, most: int, samples: int) -> dict[str, Any]:
-    """Of the latest `most` prompts. The samples are drawn at random, the same ones each time."""
+class Prompt(NamedTuple):
+    id: str
+    thread: int
+    session: str
+    folder: str
+    project: str | None
+    time: float
+    text: str
+
+
+def past_prompts(scope: Scope, most: int) -> Iterator[tuple[Prompt, Scope, Query]]:
+    """The latest `most`, oldest first, each with the memory and the query as they would have been."""
     query = f"""
-        SELECT session, id, folder, project, time, text FROM sessions JOIN messages ON session = sessions.no
+        SELECT printf('%016x', key), session, id, folder, project, time, text
+        FROM sessions JOIN messages ON session = sessions.no
         WHERE role = 'user' AND kind = 'thought' AND host != 'git' AND {scope.sessions} AND {scope.messages}
         ORDER BY time DESC LIMIT {most:d}"""
-    prompts, recalls = rows(scope.db, query, scope.parameters), []
+    for prompt in map(Prompt._make, reversed(rows(scope.db, query, scope.parameters))):
+        then = Scope(scope.home, scope.db, scope.activity, Viewer(scope.viewer.agent, folder=prompt.folder))
+        then.narrow("ended < :now", notes="time < :now", now=prompt.time)
+        yield (
+            prompt,
+            then,
+            Query(scope.db, prompt.text, prompt.time, vocabulary=VocabularyThen(scope.db, prompt.thread)),
+        )
+
+
+def replay(scope: Scope, most: int, samples: int) -> dict[str, Any]:
+    """The samples are drawn at random, the same ones each time."""
     given: dict[str, set[str]] = defaultdict(set)
-    for no, session, folder, project, time, prompt in reversed(prompts):
-        then = Scope(scope.home, scope.db, scope.activity, Viewer(scope.viewer.agent, folder=folder))
-        then.narrow("ended < :then", notes="time < :then", then=time)
-        asked = Query(scope.db, prompt, time, vocabulary=VocabularyThen(scope.db, no))
-        text, hits = recall_for_prompt(then, asked, session, given[session])
-        given[session].update(hit.id for hit in hits)
+    prompts, recalls = 0, list[dict[str, Any]]()
+    for prompt, then, query in past_prompts(scope, most):
+        prompts += 1
+        text, hits = recall_for_prompt(then, query, prompt.session, given[prompt.session])
+        given[prompt.session].update(hit.id for hit in hits)
         if text:
-            about = {"time": iso(time), "session": session, "project": project, "prompt": clip(one_line(prompt), 400)}
-            recalls.append(about | {"text": text, "hits": [hit.as_dict() for hit in hits]})
+            about = {"id": prompt.id, "time": iso(prompt.time), "session": prompt.session, "project": prompt.project}
+            told = {"text": text, "hits": [hit.as_dict() for hit in hits]}
+            recalls.append(about | {"prompt": clip(one_line(prompt.text), 600)} | told)
     tokens = sum(size(recall["text"]) for recall in recalls) // 4
     return {
-        "prompts": len(prompts),
+        "prompts": prompts,
         "spoke": len(recalls),
-        "share": round(len(recalls) / (len(prompts) or 1), 3),
+        "share": round(len(recalls) / (prompts or 1), 3),
         "tokens": tokens,
-        "tokens_per_prompt": round(tokens / (len(prompts) or 1), 1),
+        "tokens_per_prompt": round(tokens / (prompts or 1), 1),
         "samples": random.Random(0).sample(recalls, min(samples, len(recalls))),
     }

@@ -8,8 +8,8 @@ from wellworn.base.database import column
 from wellworn.base.dates import parse_span
 from wellworn.base.errors import WellwornError
 from wellworn.base.terms import terms
-from wellworn.recall import actions, weights
-from wellworn.recall.gate import chance, confidence_signals
+from wellworn.recall import actions
+from wellworn.recall.gate import confidence
 from wellworn.recall.hit import Hit, message_hit, note_hit, successor
 from wellworn.recall.index import NOTED, POSITION, SAID, matches_archive
 from wellworn.recall.passages import PASSAGE
@@ -91,8 +91,8 @@ def rankings(scope: Scope, query: Query, effort: Effort, meaning: Meaning | None
 
 
 def search_effort(scope: Scope, limit: int, per_session: int) -> Effort:
-    postings, passages = 300_000 if scope.is_narrow else 20_000, max(5, min(2 * per_session, limit + 4))
-    return Effort(postings, threads=max(30, 2 * limit), passages=passages, closely=max(40, 2 * limit))
+    postings, passages = 300_000 if scope.is_narrow else 12_000, max(5, min(2 * per_session, limit + 4))
+    return Effort(postings, threads=max(30, 2 * limit), passages=passages, closely=max(24, 2 * limit))
 
 
 def search(
@@ -132,8 +132,7 @@ def search(
     for candidate in _at_most(found, per_session):
         for hit in _hits(scope, candidate):
             hit.score = round(candidate.score, 3)
-            fitted = weights.CONFIDENCE_WITH_MEANING if "meaning" in candidate.signals else weights.CONFIDENCE
-            hit.confidence = round(chance(fitted, confidence_signals(query, candidate)), 2)
+            hit.confidence = round(confidence(query, candidate), 2)
             hits.setdefault(hit.id, hit)
         if len(hits) >= limit:
             break

@@ -70,7 +70,12 @@ def remarks(hit: Hit) -> list[str]:
         found.append(f"Rejected: {_sentence('; '.join(rejected))}")
     if outcome := details.get("outcome") if hit.source == "entry" else None:
         found.append(f"Turned out {outcome}. {details.get('lesson', '')}".strip())
-    found += [f"The user's annotation: {_sentence(one_line(each))}" for each in details.get("annotations", ())]
+    for annotation in map(one_line, details.get("annotations", ())):
+        time, _, remark = annotation.partition(" ")
+        is_dated = time[:4].isdecimal() and time[10:11] == "T"
+        found.append(
+            f"The user's annotation{f' of {time[:10]}' * is_dated}: {_sentence(remark if is_dated else annotation)}"
+        )
     if later := details.get("superseded_by"):
         reason = f", because: {_sentence(later['why'])}" if later["why"] else "."
         found.append(f"Superseded by “{later['title']}” (id {later['id']}){reason}")

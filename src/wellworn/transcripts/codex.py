@@ -205,12 +205,12 @@ class CodexReader(LogReader[Record]):
                 self.recorder.command(identity, item.call_id, given.cmd or _shell_text(given.command))
 
     def _output(self, call: str, text: str) -> None:
-        header, _, output = text.partition("\nOutput:\n")
+        header, has_run, output = text.partition("\nOutput:\n")
         if running := _STILL_RUNNING.search(header):
             self.recorder.follow(call, f"process {running[1]}")
         elif code := _EXIT_CODE.search(header):
             self.recorder.result(call, "failed" if int(code[1]) else "ok", output or text)
-        elif not output:
+        elif not has_run:
             self.recorder.result(call, "refused")
 
 
