@@ -112,7 +112,10 @@ def indexing(env: dict[str, str], in_place: bool) -> Iterator[None]:
             with TemporaryDirectory() as empty:
                 command = [*WELLWORN, "index", "--rebuild", "--no-embed"]
                 subprocess.run(
-                    command, env=env if in_place else env | {"WELLWORN_HOME": empty}, capture_output=True, check=True
+                    command,
+                    env=env if in_place else env | {"WELLWORN_HOME": empty},
+                    stdout=subprocess.DEVNULL,
+                    check=True,
                 )
 
     with ThreadPoolExecutor(1) as pool:
