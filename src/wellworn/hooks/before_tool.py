@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from wellworn.base.database import HOOK_PATIENCE_MS, column, listed
-from wellworn.recall.guards import command_subjects, path_subjects, repeats_mark, watching
+from wellworn.recall.guards import Command, File, repeats_mark, watching
 from wellworn.recall.index import INDEX
 
 TYPE_CHECKING = False
@@ -27,8 +27,8 @@ def check_call(event: Event) -> Output:
     db = INDEX.read(event.home, HOOK_PATIENCE_MS)
     if not (event.listener.session and column(db, "SELECT 1 FROM notes WHERE watches LIMIT 1")):
         return None
-    paths = _edited(event)
-    guards = _in_effect(event, watching(db, "guard", paths or command_subjects(event.command)))
+    files = _edited(event)
+    guards = _in_effect(event, watching(db, "guard", files or [Command(event.command)]))
     stopped_before = _stopped_before(event) if guards else set()
     if first_time := [hit for hit in guards if hit.id not in stopped_before]:
         event.log(reason := _worded("guard", _STOPPED, first_time), first_time)
@@ -36,17 +36,17 @@ def check_call(event: Event) -> Output:
         return {"hookSpecificOutput": {"hookEventName": event.name, **decision}}
     for hit in guards:
         event.activity.mark(repeats_mark(hit.id), event.activity.marked(repeats_mark(hit.id), 0) + 1)
-    if rules := _in_effect(event, watching(db, "paths", paths)):
+    if rules := _in_effect(event, watching(db, "paths", files)):
         given = event.activity.in_context(event.listener, event.name)
         if rules := [hit for hit in rules if hit.id not in given]:
             return event.tell(_worded("rule", _ABOUT_THE_FILE, rules), rules)
     return None
 
 
-def _edited(event: Event) -> list[str]:
+def _edited(event: Event) -> list[File]:
     if event.text("tool_name") in _EDITORS:
         paths = [event.argument("file_path") or event.argument("notebook_path")]
-    elif event.text("tool_name") == "apply_patch":
+    elif event.text("tool_name") == "apply_patch" or event.command.startswith("apply_patch "):
         lines = event.command.splitlines()
         paths = [line.partition(": ")[2].strip() for line in lines if line.startswith(_PATCHED)]
     else:
@@ -55,7 +55,7 @@ def _edited(event: Event) -> list[str]:
 
     root = portable(find_root(event.folder) or event.folder)
     whole = (portable(os.path.normpath(os.path.join(event.folder, path))) for path in paths)
-    return [subject for path in whole for subject in path_subjects(path, root)] or [""]
+    return [File(path, root) for path in whole] or [File("")]
 
 
 def _in_effect(event: Event, rules: list[int]) -> list[Hit]:

@@ -2,19 +2,26 @@
 
 import re
 import shlex
-from typing import Any
+from typing import Any, NamedTuple
 
-from wellworn.base.database import column, listed, rows
+from wellworn.base.database import column, rows
 from wellworn.base.dates import iso, parse_span
 from wellworn.recall.fingerprint import telling_lines
 from wellworn.recall.fixes import Failure
-from wellworn.recall.guards import command_subjects, matches, path_subjects, repeats_mark
+from wellworn.recall.guards import Command, File, repeats_mark
 from wellworn.recall.scope import Scope
 
 # What a rule forbids: the code in, or else the rest of, a clause that opens with a negation.
 _FORBIDDING = re.compile(r"(?i)\b(?:never|not|don['’]t|avoid|no)\b((?:`[^`\n]*`|[^`;,\n](?<!\. ))*)")
 _ALTERNATIVE = re.compile(r"(?i)\b(?:instead|but|without|unless)\b")
 _LATEST_ACTIONS = 3000
+
+
+class Action(NamedTuple):
+    time: float
+    project: str | None
+    kind: str
+    text: str
 
 
 def rule_reports(scope: Scope, rules: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -27,8 +34,8 @@ def rule_reports(scope: Scope, rules: list[dict[str, Any]]) -> list[dict[str, An
     for rule in rules:
         times, last = showings.get(rule["id"], (0, None))
         written = _written(scope, rule)
-        later = [a for a in actions if a[0] > written and (not rule["projects"] or a[1] in rule["projects"])]
-        lapses = {glob: _count(scope, glob, later) for glob in rule["guard"] or _forbidden(rule)}
+        later = [a for a in actions if a.time > written and (not rule["projects"] or a.project in rule["projects"])]
+        lapses = {glob: _count(glob, later) for glob in rule["guard"] or _forbidden(rule)}
         worst = max(lapses, key=lapses.__getitem__, default="")
         repeated = scope.activity.marked(repeats_mark(rule["id"]), 0)
         came_back = max(repeated, lapses.get(worst, 0), _recurrences(scope, rule, later))
@@ -45,13 +52,13 @@ def _written(scope: Scope, rule: dict[str, Any]) -> float:
     return parse_span(rule["created"], scope.home.now())[0]
 
 
-def _actions(scope: Scope, since: float) -> list[tuple[float, str, str, str]]:
+def _actions(scope: Scope, since: float) -> list[Action]:
     query = f"""
         SELECT time, project, kind, text FROM sessions JOIN messages ON session = sessions.no
         WHERE ended > :since AND time > :since AND kind IN ('command', 'edit', 'error') AND outcome IS NOT 'refused'
             AND {scope.sessions}
         ORDER BY time DESC LIMIT {_LATEST_ACTIONS}"""
-    return rows(scope.db, query, scope.parameters | {"since": since})
+    return list(map(Action._make, rows(scope.db, query, scope.parameters | {"since": since})))
 
 
 def _forbidden(rule: dict[str, Any]) -> list[str]:
@@ -62,20 +69,15 @@ def _forbidden(rule: dict[str, Any]) -> list[str]:
     return [glob for glob in found if len(glob) > 2]
 
 
-def _count(scope: Scope, glob: str, actions: list[tuple[float, str, str, str]]) -> int:
-    fixed = max(re.split(r"[*?\s]|\[.*?\]", glob), key=len)
-    query = f"SELECT 1 FROM json_each(:subjects) WHERE {matches(':glob', 'value')}"
-    subjects = (
-        command_subjects(text) if kind == "command" else path_subjects(text, "")
-        for _, _, kind, text in actions
-        if kind != "error" and fixed in text
-    )
-    return sum(bool(column(scope.db, query, {"glob": glob, "subjects": listed(own)})) for own in subjects)
+def _count(glob: str, actions: list[Action]) -> int:
+    fixed = max(re.split(r"[*?\s/]|\[.*?\]", glob), key=len)
+    likely = (action for action in actions if action.kind != "error" and fixed in action.text)
+    return sum((Command if action.kind == "command" else File)(action.text).runs_into(glob) for action in likely)
 
 
-def _recurrences(scope: Scope, rule: dict[str, Any], actions: list[tuple[float, str, str, str]]) -> int:
+def _recurrences(scope: Scope, rule: dict[str, Any], actions: list[Action]) -> int:
     """How often an error that a failure entry quotes has been met again."""
-    errors = [text for _, _, kind, text in actions if kind == "error"] if rule["type"] == "failure" else []
+    errors = [action.text for action in actions if action.kind == "error"] if rule["type"] == "failure" else []
     quoted = [text for pair in re.findall(r'`([^`\n]+)`|"([^"\n]+)"', f"{rule['body']} {rule['why']}") for text in pair]
     lines = [line for text in (rule["title"], *quoted) for line in telling_lines(text)] if errors else []
     counts = [0]

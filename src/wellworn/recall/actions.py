@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from itertools import islice
 
 from wellworn.base.database import listed, rows
 from wellworn.base.repository import find_root, is_within, portable
+from wellworn.base.shell import only_looks
 from wellworn.base.terms import terms
 from wellworn.recall.hit import Hit, conclusion, message_hit
 from wellworn.recall.passages import PASSAGE
@@ -42,25 +44,27 @@ def usual_commands(scope: Scope, limit: int) -> list[Hit]:
     query = f"""
         SELECT no, count(*), max(time) FROM messages
         WHERE {scope.messages} AND session IN (SELECT no FROM sessions WHERE {scope.sessions})
-        GROUP BY text ORDER BY 2 DESC, 3 DESC LIMIT {limit:d}"""
-    return [_counted(scope, message, count, 0) for message, count, _ in rows(scope.db, query, scope.parameters)]
+        GROUP BY text ORDER BY 2 DESC, 3 DESC"""
+    counted = (_counted(scope, message, count, 0) for message, count, _ in rows(scope.db, query, scope.parameters))
+    return list(islice((hit for hit in counted if not only_looks(hit.text)), limit))
 
 
 def narrow_to_file(scope: Scope, file: str) -> list[int]:
     """Keep only conversations that changed the file. Returns the last change in each, latest first."""
     whole, root = portable(os.path.join(scope.viewer.folder, os.path.expanduser(file))), find_root(scope.viewer.folder)
-    name = portable(os.path.normpath(file))
-    if root and is_within(whole := os.path.normpath(whole), root) and os.path.exists(whole):
+    whole = os.path.normpath(whole)
+    name = whole if file.startswith(("~", "../")) else portable(os.path.normpath(file))
+    if root and is_within(whole, root) and os.path.exists(whole):
         # It means this project's file, in whichever checkout it was changed.
         name = whole[len(root) + 1 :]
         scope.narrow("project = :file_project", file_project=scope.here)
+    last_part = name.rpartition("/")[2]
     query = f"""
-        SELECT messages.no, session, max(time) {_BY_TERMS}
+        SELECT messages.no, session, max(time) {_BY_TERMS if terms(last_part) else "FROM messages"}
         WHERE kind = 'edit' AND ifnull(outcome, 'ok') = 'ok' AND substr('/' || text, -length(:file) - 1) = '/' || :file
             AND session IN (SELECT no FROM sessions WHERE {scope.sessions})
         GROUP BY session ORDER BY 3 DESC"""
-    match = _all_of(name.rpartition("/")[2])
-    changes = rows(scope.db, query, scope.parameters | {"file": name, "match": match})
+    changes = rows(scope.db, query, scope.parameters | {"file": name, "match": _all_of(last_part)})
     changed = listed(session for _, session, _ in changes)
     scope.narrow("sessions.no IN (SELECT value FROM json_each(:changed))", notes="0", changed=changed)
     scope.is_narrow = True

@@ -59,22 +59,13 @@ def embed_latest(home: Home, at_most: int = _AT_A_SEARCH) -> None:
 def embed_all(home: Home, progress: Progress, in_background: bool = False) -> int:
     """Returns how many passages were done. With no model to be had, `describe` says why."""
     db = read_index(home)
-    is_ready = _model_files(home, db)
-    if not home.config.embedding_model or not (
-        _waiting(db, 1) if is_ready else get_value(db, "index_facts", "passages")
-    ):
-        return 0
-    if (
-        not is_ready
-        and in_background
-        and 0 <= home.now() - get_value(db, "index_facts", "tried", 0) < _BETWEEN_ATTEMPTS
-    ):
+    if not (home.config.embedding_model and _has_work(home, db, in_background)):
         return 0
     from wellworn.recall import vectors
 
     with suppress(BusyError), Lock(home, "embedder", patience_ms=1000):
         db = write_index(home)
-        if not (model := embedder(home, db) or _adopt_model(home, db)):
+        if not (model := embedder(home, db) or adopt_model(home, db)):
             return 0
         waiting = vectors.pending(db)
         for done in range(0, len(waiting), vectors.BATCH):
@@ -95,6 +86,13 @@ def describe(home: Home, db: Connection) -> str:
     return f"by keyword and by meaning ({home.config.embedding_model}{f'; {waiting:,} passages to go' * bool(waiting)})"
 
 
+def _has_work(home: Home, db: Connection, in_background: bool) -> bool:
+    if _model_files(home, db):
+        return bool(_waiting(db, 1))
+    has_just_failed = 0 <= home.now() - get_value(db, "index_facts", "tried", 0) < _BETWEEN_ATTEMPTS
+    return bool(get_value(db, "index_facts", "passages")) and not (in_background and has_just_failed)
+
+
 def _waiting(db: Connection, at_most: int) -> int:
     return int(db.execute("SELECT count(*) FROM (SELECT 1 FROM unembedded LIMIT ?)", (at_most,)).get)
 
@@ -105,7 +103,7 @@ def _model_files(home: Home, db: Connection) -> tuple[str, str] | None:
     return (graph, tokenizer) if is_current else None
 
 
-def _adopt_model(home: Home, db: Connection) -> Embedder | None:
+def adopt_model(home: Home, db: Connection) -> Embedder | None:
     from hashlib import file_digest
 
     from wellworn.models.embedder import fetch, load
@@ -123,7 +121,7 @@ def _adopt_model(home: Home, db: Connection) -> Embedder | None:
         if space != get_value(db, "index_facts", "space"):
             # Vectors of two models must never meet.
             drop_sketches(db)
-            db.execute("DELETE FROM vectors; DELETE FROM word_vectors; DELETE FROM related")
+            db.execute("DELETE FROM vectors; DELETE FROM word_vectors")
             set_value(db, "index_facts", "mean", None)
         set_value(db, "index_facts", "space", space)
         set_value(

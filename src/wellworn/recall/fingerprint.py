@@ -18,8 +18,12 @@ _CONTEXT = ("$ ", "> ", "at ", 'File "', "Traceback ", "-->", "//", "usage:", "U
 # Every failing test and every failing script says these, whatever the cause.
 _GENERIC = (
     "assert", "expect(", "expected", "received", "want ", "exit code", "exit status",
-    "exited with", "(fail)", "--- fail", " passed",
+    "exited with", "(fail)", "--- fail", " passed", "test failed", "tests failed", "] error ", "previous error",
 )  # fmt: skip
+# A tool ends every complaint with the same pointer to its help or its log.
+_POINTERS = ("for more info", "for documentation", "for details", "for help", "complete log")
+_ABOUT_A_NAME = ("command not found", *(os.strerror(code).lower() for code in (2, 13, 17, 20, 21)))
+_SHELLS = ("sh", "bash", "zsh", "dash", "(eval)")
 
 
 class Line:
@@ -29,7 +33,7 @@ class Line:
         self.text = " ".join(text.split())
         self.slots: list[str | None] = []
         # What the operating system says is the same for every file, so there the name is the error.
-        literal = any(os.strerror(code).lower() in text.lower() for code in (2, 13, 17, 20, 21))
+        literal = _is_about_a_name(text)
         quote = ""
         for token in text.translate(_NOT_WORDS if literal else _SEPARATORS).split():
             quote = quote or (token[0] if token[0] in "'\"`" else "")
@@ -56,13 +60,13 @@ class Line:
 
 def telling_lines(output: str) -> list[Line]:
     """The lines that say what went wrong. A generic failure has none."""
-    lines = output[-100_000:].splitlines()
+    lines = _without_colours(output[-100_000:]).splitlines()
     if len(lines) > 3 * _MOST_LINES:
         first = first_error_line(text := "\n".join(lines))
         lines = lines[-3 * _MOST_LINES :] if first is None else text[first:].splitlines()[: 3 * _MOST_LINES]
     telling: dict[tuple[str, ...], Line] = {}
     after_frame = False
-    for text in lines:
+    for text in map(_complaint, lines):
         is_source = after_frame or "│" in text or " | " in text[:12] or text.startswith("\t\t")
         after_frame = text.startswith('  File "')
         lowered = text.lower().replace("unexpected", "")
@@ -85,7 +89,26 @@ def places_of_words(text: str) -> dict[str, list[int]]:
     return places
 
 
+def _complaint(line: str) -> str:
+    """Without pointers, the test that reports it, or the shell that passes on what the system says."""
+    speaker, _, said = line.partition(": ")
+    if line.startswith("FAILED "):
+        line = line.partition(" - ")[2]
+    elif speaker.partition(":")[0].rpartition("/")[2] in _SHELLS and _is_about_a_name(said):
+        line = said.partition(": ")[2] if said.startswith("line ") else said
+    return ". ".join(part for part in line.split(". ") if not any(mark in part.lower() for mark in _POINTERS))
+
+
+def _is_about_a_name(line: str) -> bool:
+    return any(complaint in line.lower() for complaint in _ABOUT_A_NAME)
+
+
 def _is_code(token: str) -> bool:
     """Such as TS2345 or E0502."""
     letters = token.rstrip("0123456789")
     return letters.isalpha() and letters.isupper() and len(token) - len(letters) > 2
+
+
+def _without_colours(text: str) -> str:
+    first, *rest = text.split("\x1b[")
+    return first + "".join(piece.lstrip("0123456789;")[1:] for piece in rest)

@@ -84,8 +84,8 @@ class Failure:
         about = set(terms(hit.text))
         later = max(remedy.said[1:], key=lambda text: len(about.intersection(terms(text[:600]))), default="")
         said = remedy.said[:1] + [later] * (len(about.intersection(terms(later[:600]))) > 1 or len(remedy.said) == 2)
-        hit.text = " … ".join(best_part(text, self._weights, 400 // len(said)) for text in said)
         failed, passed = remedy.difference()
+        hit.text = " … ".join(best_part(text, self._weights, 400 // len(said)) for text in said)
         edited, ran = list(dict.fromkeys(remedy.edited)), list(dict.fromkeys(remedy.ran))
         hit.details["fix"] = {"failed": failed, "edited": edited, "ran": ran, "passed": passed}
         return hit

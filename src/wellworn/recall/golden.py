@@ -1,10 +1,10 @@
 """Scoring search against a golden set: by ids, never by word overlap."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from statistics import mean
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ TIERS = ("easy", "medium", "hard")
 MEASURES = ("recall", "hit", "mrr", "answered")
 _EXPECTED = ("expected", "expected_ids", "expected_id", "ids", "sessions", "entries")
 _SHORTEST_PREFIX = 6
+_FENCE = re.compile(r"\A\s*```.*|^```\s*\Z", re.M)
+# A table's row of column names, which may come after a title.
+_HEADING = re.compile(r'(?im)^(?=.*[,;\t])(?:[^:\n]*[,;\t])?[ "]*question[ "]*(?:[,;\t].*|\r?)$')
 
 
 class Case(NamedTuple):
@@ -29,9 +32,9 @@ class Case(NamedTuple):
 
 def read_cases(path: str) -> list[Case]:
     """From JSON Lines, a JSON or YAML list, or CSV."""
-    text = read_text(path).strip()
+    text = _FENCE.sub("", read_text(path)).strip()
     try:
-        records = _records(text, Path(path).suffix.lower())
+        records = _records(text)
     except (ValueError, yaml.YAMLError, csv.Error) as error:
         raise WellwornError(f"{path} cannot be read as a golden set: {error}") from None
     if not (isinstance(records, list) and records):
@@ -64,15 +67,20 @@ def _is(hit: Hit, expected: str) -> bool:
     return any(id.lower() == expected or (len(expected) >= _SHORTEST_PREFIX and id.startswith(expected)) for id in ids)
 
 
-def _records(text: str, suffix: str) -> object:
-    if suffix in (".csv", ".tsv"):
-        delimiter = max(",;\t", key=text.partition("\n")[0].count)
-        rows = csv.DictReader(text.splitlines(keepends=True), delimiter=delimiter, skipinitialspace=True)
+def _records(text: str) -> object:
+    lines = text.split("\n")
+    if text.startswith("{") and lines[0].rstrip().endswith("}"):
+        records = [_json_line(line, number) for number, line in enumerate(lines, 1) if line.strip()]
+        whole = records[0] if len(records) == 1 else records
+    elif text.startswith(("[", "{")):
+        whole = json.loads(text)
+    elif heading := _HEADING.search(text):
+        delimiter = max(",;\t", key=heading[0].count)
+        rows = csv.DictReader(io.StringIO(text[heading.start() :]), delimiter=delimiter, skipinitialspace=True)
         return [row for row in rows if any(row.values())]
-    if text.startswith("{") and text.partition("\n")[0].rstrip().endswith("}"):
-        return [_json_line(line, number) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    whole = json.loads(text) if text.startswith(("[", "{")) else yaml.load(text, yaml.CBaseLoader)
-    return whole.get("questions") if isinstance(whole, dict) else whole
+    else:
+        whole = yaml.load(text, yaml.CBaseLoader)
+    return whole.get("questions", [whole]) if isinstance(whole, dict) else whole
 
 
 def _json_line(line: str, number: int) -> object:

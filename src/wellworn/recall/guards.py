@@ -2,39 +2,57 @@
 
 from __future__ import annotations
 
-from wellworn.base.database import listed
+import os
+
+from apsw import Connection, strglob
+
 from wellworn.base.shell import invocations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from apsw import Connection
+    from collections.abc import Sequence
 
 
-def command_subjects(command: str) -> list[str]:
-    """A guard is matched against the whole command, and against each part of it."""
-    return [" ".join(command[:20_000].split()), *invocations(command)]
+class Command:
+    def __init__(self, text: str) -> None:
+        self._whole, self._parts = " ".join(text.split()), invocations(text)
+
+    def runs_into(self, glob: str) -> bool:
+        """A glob covers any part of a compound command, with any further arguments."""
+        glob = " ".join(glob.split())
+        is_anywhere = glob.startswith("*") and glob.endswith("*") and not glob.strip("*").endswith("/")
+        if any(operator in glob for operator in "|;&"):
+            return any(_fits(f"{before}{glob}{after}", self._whole) for before in ("", "* ") for after in ("", " *"))
+        if " " not in glob and ("/" in glob or "." in glob) and not is_anywhere:
+            # It names files. Running one counts, and merely reading one does not.
+            return any(File(part.split()[0].removeprefix("./")).runs_into(glob) for part in self._parts)
+        subjects = [*self._parts, self._whole] if is_anywhere else self._parts
+        return any(_fits(glob, subject) or _fits(f"{glob} *", subject) for subject in subjects)
 
 
-def path_subjects(path: str, root: str) -> list[str]:
-    """A guard is matched against the whole path, and against it from any folder of the project down."""
-    below = path.removeprefix(root.rstrip("/") + "/").split("/") if root else path.split("/")
-    return [path, *("/".join(below[start:]) for start in range(len(below)))]
+class File:
+    def __init__(self, path: str, root: str = "") -> None:
+        below = (path.removeprefix(root.rstrip("/") + "/") if root else path).split("/")
+        self._spellings = [path, *("/".join(below[start:]) for start in range(len(below)))]
+
+    def runs_into(self, glob: str) -> bool:
+        """A glob covers the path from any folder of the project down, and the files in a folder that it names."""
+        glob = os.path.expanduser(glob.strip()).removeprefix("./").rstrip("/")
+        # Web frameworks name folders `[id]`, and `**/` may stand for no folder at all.
+        readings = {own.replace("**/", deep) for own in (glob, glob.replace("[", "[[]")) for deep in ("", "*/")}
+        return any(_fits(own, path) or _fits(f"{own}/*", path) for own in readings for path in self._spellings)
 
 
-def matches(glob: str, subject: str) -> str:
-    """An SQL condition. A glob also covers further arguments to a command, and the files in a folder."""
-    pattern = f"replace({glob}, '**/', '')"
-    return f"({subject} GLOB {pattern} OR {subject} GLOB rtrim({pattern}, '/') || '[ /]*')"
-
-
-def watching(db: Connection, property: str, subjects: list[str]) -> list[int]:
-    """The rules in effect with a `guard`, or with `paths`, that covers one of the subjects."""
-    query = f"""
-        SELECT DISTINCT no FROM notes, json_each(properties, '$.{property}') watched, json_each(?) subject
-        WHERE watches AND state = 'active' AND {matches("watched.value", "subject.value")}"""
-    return [no for (no,) in db.execute(query, (listed(subjects),))]
+def watching(db: Connection, property: str, calls: Sequence[Command | File]) -> list[int]:
+    """The rules with a `guard`, or with `paths`, that covers one of these."""
+    query = f"SELECT no, value FROM notes, json_each(properties, '$.{property}') WHERE watches AND state = 'active'"
+    return [no for no, glob in db.execute(query) if any(call.runs_into(glob) for call in calls)]
 
 
 def repeats_mark(rule: str) -> str:
     """The mark that counts how often an agent went ahead after a rule's guard had stopped it."""
     return f"repeated {rule}"
+
+
+def _fits(glob: str, text: str) -> bool:
+    return strglob(glob, text) == 0

@@ -11,7 +11,8 @@ from wellworn.recall.ranker import Candidate, Effort, Ranking
 from wellworn.recall.scope import STATE, Scope
 
 _MOST = 3
-_CLOSE_WORDS, _CLOSE_MEANING = 0.2, 0.4
+# Neighbours in one field are as close in meaning as duplicates are, so shared words have to bear it out.
+_CLOSE_IN_BOTH, _CLOSE_IN_WORDS = 0.72, 0.2
 _EFFORT = Effort(postings=20_000, threads=10, passages=3, closely=10)
 
 
@@ -29,6 +30,8 @@ def closest_entries(scope: Scope, title: str, tags: list[str], body: str) -> lis
 
 
 def _is_close(candidate: Candidate) -> bool:
+    shared = candidate.signals["near"]
     if candidate.cosine:
-        return max(candidate.cosine, candidate.signals["thread meaning"]) > _CLOSE_MEANING
-    return candidate.signals["near"] > _CLOSE_WORDS and candidate.near.bit_count() > 2
+        return max(candidate.cosine, candidate.signals["thread meaning"]) + shared > _CLOSE_IN_BOTH
+    # A few words are a large share of a short note, even by chance.
+    return shared > _CLOSE_IN_WORDS and candidate.near.bit_count() > (2 if shared > 0.5 else 3)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import takewhile
 
 from wellworn.base.database import rows
-from wellworn.base.shell import is_everyday, simple_commands
+from wellworn.base.shell import is_everyday, only_looks, simple_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 _MOST_COMMANDS = 14
 _INTERPRETERS = ("python", "python3", "node", "ruby", "bash", "sh")
 # These make a check pass by not running it, or by hiding how it ended.
+_SWITCHES = ("SKIP=", "HUSKY=0", "hooksPath")
 _BYPASSES = (
-    "--no-verify", "|| true", "|| :", "|| echo", "|| exit 0", "; true", "; echo", "; exit 0", "SKIP=",
-    "HUSKY=0", "skipTests", "--skip", "--no-check", "--exit-zero", "hooksPath", "2>/dev/null",
+    *_SWITCHES, "--no-verify", "|| true", "|| :", "|| echo", "|| exit 0", "; true", "; echo", "; exit 0",
+    "skipTests", "--skip", "--no-check", "--exit-zero", "2>/dev/null",
+    "commit -n", "--dry-run", "--help", "--version", "--collect-only", "--deselect", "--passWithNoTests",
 )  # fmt: skip
 
 
@@ -35,6 +37,15 @@ class Remedy:
     def steps(self) -> int:
         """The fewer, the surer that they are what helped."""
         return len(set(self.edited)) + len(self.ran) + len(self.failed) // 150
+
+    @property
+    def has_changed(self) -> bool:
+        """If not, the failure was a passing one, and there is nothing to learn from it."""
+        before, after = (
+            [part.removesuffix(" 2>&1") for part in simple_commands(command) if not part.startswith("sleep ")]
+            for command in (self.failed, self.passed)
+        )
+        return bool(self.edited or self.ran or before != after)
 
     def retried_in(self, command: str) -> list[tuple[str, str]]:
         """Each failed part that `command` tries again, with the new try."""
@@ -72,15 +83,14 @@ def remedy_for(db: Connection, error: int) -> Remedy | None:
             if commands > _MOST_COMMANDS:
                 return None
             if outcome == "ok" and remedy.retried_in(text):
-                if _evades(failed, text):
-                    continue
-                remedy.passed = text
-            elif outcome == "ok" and not is_everyday(_main_part(text), changing=False):
+                remedy.passed = "" if _evades(failed, text) else text
+            elif outcome == "ok" and not only_looks(text):
                 remedy.ran.append(text)
         elif role == "assistant" and kind != "edit":
             remedy.said.append(text)
-    has_changed = remedy.passed != failed or remedy.edited or remedy.ran
-    return remedy if remedy.passed and has_changed else None
+    # A check that has been switched off passes too.
+    is_off = any(switch in command for command in remedy.ran for switch in _SWITCHES)
+    return remedy if remedy.passed and remedy.has_changed and not is_off else None
 
 
 def _alike(first: list[str], second: list[str]) -> bool:
@@ -108,10 +118,6 @@ def _doing_parts(command: str) -> list[str]:
     """Without `cd`, `tail` and the like, unless that is all there is."""
     parts = simple_commands(command)[:8]
     return [part for part in parts if not is_everyday(part, changing=False)] or parts
-
-
-def _main_part(command: str) -> str:
-    return next(iter(_doing_parts(command)), "")
 
 
 def _words(part: str) -> list[str]:

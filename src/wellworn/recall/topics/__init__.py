@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wellworn.base.database import column, rows
+from wellworn.base.database import rows
 from wellworn.base.dates import iso
+from wellworn.base.terms import terms
 from wellworn.base.text import clip, one_line
 from wellworn.models.embedder import Vectors
-from wellworn.recall.index import HARNESS, POSITION_BITS
+from wellworn.recall.index import HARNESS, POSITION, POSITION_BITS
 from wellworn.recall.passages import passage_texts
 from wellworn.recall.query import phrase
 from wellworn.recall.scope import Scope
@@ -23,7 +24,8 @@ _SHORTEST = 40
 _MOST_THOUGHTS = 30_000
 _READ_FOR_A_LABEL = 24
 _SAMPLES = 3
-_COVERED_BY_A_NOTE = 0.6
+_TEMPLATE, _FEW_TERMS = 0.6, 4
+_COVERED_BY_A_NOTE, _COVERED_IF_NAMED = 0.6, 0.4
 
 
 class Thought(NamedTuple):
@@ -47,8 +49,7 @@ def topics(scope: Scope, limit: int, smallest: int, unwritten: bool) -> list[dic
         return []
     vectors = matrix([stored[thought.digest] for thought in thoughts])
     conversations = np.unique([thought.conversation for thought in thoughts], return_inverse=True)[1]
-    is_prompt = np.array([thought.role == "user" for thought in thoughts])
-    groups = clusters(vectors, conversations, is_prompt, smallest)
+    groups = clusters(vectors, conversations, smallest)
     readings = [_varied(thoughts, group)[:_READ_FOR_A_LABEL] for group in groups]
     texts = passage_texts(scope.db, [thought.passage for reading in readings for thought in reading])
     labeller = Labeller(scope.db)
@@ -57,7 +58,8 @@ def topics(scope: Scope, limit: int, smallest: int, unwritten: bool) -> list[dic
         said: dict[str, list[str]] = {}
         for thought in reading:
             said.setdefault(thought.conversation, [thought.title]).append(texts[thought.passage])
-        if label := labeller.label(list(said.values())):
+        is_widespread = _voices(reading, texts) >= min(smallest, _READ_FOR_A_LABEL // 2)
+        if is_widespread and (label := labeller.label(list(said.values()))):
             labelled.setdefault(label.terms, (label, []))[1].extend(group)
 
     noise = len(thoughts) - sum(len(group) for _, group in labelled.values())
@@ -94,6 +96,17 @@ def _varied(thoughts: list[Thought], group: list[int]) -> list[Thought]:
     return [thoughts[place] for _, place in sorted(zip(turns, group, strict=True), key=lambda pair: pair[0])]
 
 
+def _voices(members: list[Thought], texts: dict[int, str]) -> int:
+    """How many conversations these are. Those prompted by one template, however it was filled in, count as one."""
+    prompts = {each.conversation: each.title for each in members}
+    prompts |= {each.conversation: texts[each.passage] for each in reversed(members) if each.role == "user"}
+    voices: list[set[str]] = []
+    for own in (set(terms(prompt)) for prompt in prompts.values()):
+        if not any(len(own & other) > max(_TEMPLATE * len(own | other), _FEW_TERMS) for other in voices):
+            voices.append(own)
+    return len(voices)
+
+
 def _described(label: Label, members: list[Thought], texts: dict[int, str], middle: float) -> dict[str, Any]:
     times = {member.conversation: member.time for member in members}
     projects = [name for name, _ in Counter(member.project for member in members).most_common() if name]
@@ -122,10 +135,20 @@ def _is_solved_repeatedly(members: list[Thought]) -> bool:
 
 
 def _has_note(scope: Scope, label: Label, vectors: Vectors) -> bool:
-    written = f"SELECT no FROM notes WHERE type IN ('note', 'post', 'decision', 'failure') AND {scope.visible_notes}"
-    query = f"SELECT 1 FROM noted(:match) WHERE rowid IN (SELECT no << {POSITION_BITS} FROM ({written}))"
-    if column(scope.db, query, scope.parameters | {"match": " AND ".join(map(phrase, label.terms))}):
-        return True
-    notes = column(scope.db, f"SELECT vector FROM centroids WHERE thread IN ({written})", scope.parameters)
+    """One that has the label in its heading, or is close in meaning: less close will do if its body has the label."""
+    written = f"""
+        SELECT no FROM notes
+        WHERE type IN ('note', 'post', 'decision', 'failure') AND state != 'proposed' AND {scope.visible_notes}"""
+    query = f"""
+        SELECT rowid >> {POSITION_BITS}, min(rowid & {POSITION}) FROM noted(:match)
+        WHERE rowid >> {POSITION_BITS} IN ({written}) GROUP BY 1"""
+    named_at = dict(scope.db.execute(query, scope.parameters | {"match": " AND ".join(map(phrase, label.terms))}))
+    notes = dict(
+        scope.db.execute(f"SELECT thread, vector FROM centroids WHERE thread IN ({written})", scope.parameters)
+    )
     centre = vectors.mean(axis=0)
-    return bool(notes) and float((matrix(notes) @ centre).max() / np.linalg.norm(centre)) > _COVERED_BY_A_NOTE
+    closeness = matrix(list(notes.values())) @ centre / np.linalg.norm(centre) if notes else ()
+    return 0 in named_at.values() or any(
+        close > (_COVERED_IF_NAMED if note in named_at else _COVERED_BY_A_NOTE)
+        for note, close in zip(notes, closeness, strict=True)
+    )

@@ -8,12 +8,10 @@ from wellworn.models.embedder import Vectors
 _SEEDS = 2_500
 _MOST_CLUSTERS = 160
 _SETTING = 1.2
-_NEIGHBOUR, _MEMBER, _SAME_SUBJECT, _SAME_TEXT = 0.45, 0.55, 0.7, 0.95
+_NEIGHBOUR, _MEMBER, _SAME_SUBJECT = 0.45, 0.55, 0.7
 
 
-def clusters(
-    vectors: Vectors, conversations: NDArray[np.intp], is_prompt: NDArray[np.bool_], smallest: int
-) -> list[list[int]]:
+def clusters(vectors: Vectors, conversations: NDArray[np.intp], smallest: int) -> list[list[int]]:
     """Each is rows of `vectors`, nearest its centre first, from at least `smallest` conversations."""
     # What all thoughts share, such as an agent's manner, is no subject.
     centred = _unit(vectors - vectors.sum(axis=0) / np.float32(len(vectors) + 50))
@@ -21,7 +19,8 @@ def clusters(
     order = np.argsort(conversations, kind="stable")
     starts = np.flatnonzero(np.diff(conversations[order], prepend=-1))
     settings = np.add.reduceat(centred[order], starts) / np.bincount(conversations)[:, None].astype(np.float32)
-    centred = _unit(centred + _SETTING * settings[conversations])
+    centred += _SETTING * settings[conversations]
+    centred = _unit(centred)
     seeds = np.unique(np.linspace(0, len(vectors) - 1, _SEEDS).astype(int))
     centres = _centres(centred[seeds], conversations[seeds])
     if not len(centres):
@@ -32,10 +31,7 @@ def clusters(
     for centre in range(len(centres)):
         members = np.flatnonzero((nearest == centre) & (closeness > _MEMBER))
         members = members[np.argsort(-closeness[members])]
-        # A template filled in many times is one voice.
-        sample = members[:200]
-        repeats = np.tril(vectors[sample] @ vectors[sample].T > _SAME_TEXT, -1).any(axis=1) & is_prompt[sample]
-        if len(set(conversations[sample[~repeats]])) >= smallest:
+        if len(set(conversations[members])) >= smallest:
             found.append(members.tolist())
     return found
 
