@@ -35,8 +35,9 @@ class Labeller:
 
     def label(self, conversations: list[list[str]]) -> Label | None:
         """Given each conversation's title and members. None if nothing distinctive is true of most."""
-        members = [set(terms(text)) for _, *texts in conversations for text in texts]
-        held = [set(terms(" ".join(texts))) for texts in conversations]
+        said = [[set(terms(text)) for text in texts] for texts in conversations]
+        members = [member for _, *own in said for member in own]
+        held = [set[str]().union(*own) for own in said]
         usual = {term for term, count in Counter(chain(*held)).items() if count > _MOST * len(held)}
         spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
         for texts in conversations:
@@ -60,16 +61,16 @@ class Labeller:
         return Label(text, frozenset(first), self._distinction(first + second))
 
     def _phrases(self, text: str, usual: set[str]) -> dict[tuple[str, ...], str]:
-        found = {}
+        found: dict[tuple[str, ...], str] = {}
         for run in _RUN.findall(_NOT_PROSE.sub(".", text.replace("`", "").replace("**", ""))):
-            words = run.split()
-            for start in range(len(words)):
-                key: tuple[str, ...] = ()
-                for end in range(start, min(start + _LONGEST_PHRASE, len(words))):
-                    if not ((own := self._terms_of(words[end])) and usual.issuperset(own)):
-                        break
-                    key += own
-                    found[key] = " ".join(w.lower() if w.istitle() else w for w in words[start : end + 1])
+            latest: list[tuple[tuple[str, ...], str]] = []  # the phrases that end with the word before
+            for word in run.split():
+                if (own := self._terms_of(word)) and usual.issuperset(own):
+                    spelt = word.lower() if word.istitle() else word
+                    longer = [(key + own, f"{name} {spelt}") for key, name in latest[1 - _LONGEST_PHRASE :]]
+                    found.update(latest := [*longer, (own, spelt)])
+                else:
+                    latest = []
         return found
 
     def _distinction(self, key: tuple[str, ...]) -> float:
