@@ -13,8 +13,10 @@ if TYPE_CHECKING:
 
 
 def condemn(db: Connection, names: Iterable[str], now: float) -> None:
+    """A clock that was set back never shortens what a project's tombstone covers."""
+    query = "INSERT INTO forgotten VALUES (?1, ?2) ON CONFLICT DO UPDATE SET time = max(time, ?2)"
     with Transaction(db):
-        db.executemany("INSERT OR REPLACE INTO forgotten VALUES (?, ?)", [(name, now) for name in names])
+        db.executemany(query, [(name, now) for name in names])
 
 
 def names_of_project(db: Connection, project: str) -> list[str]:

@@ -51,6 +51,7 @@ ARCHIVE = Store(
         INSERT INTO archive_facts VALUES ('edition', hex(randomblob(8)))
         """
     ],
+    durable=True,
 )
 
 _SESSION = """

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import apsw
 
 from wellworn.base import jsontext
@@ -60,6 +62,11 @@ ACTIVITY = Store(
         """
     ],
 )
+
+# Work that is owed. It is noted before what calls for it, so that a kill in between leaves it to the next run.
+VAULT_EDITED, SESSIONS_ERASED, ENTRY_ERASED = "vault edited", "sessions erased", "entry erased "
+# Stands while the vault is being changed, and names the file that is being forgotten, if any.
+VAULT_CHANGING = "vault changing"
 
 
 def read_mark(agent: str | None, item: str) -> str:
@@ -162,7 +169,10 @@ class Activity:
         return int(here + get_value(self.reader, "uses_elsewhere", item, 0))
 
     def pause(self, session: str) -> None:
+        """The one write here that must outlast a power cut."""
+        self.writer.pragma("synchronous", "FULL")
         self.writer.execute("INSERT OR IGNORE INTO pauses VALUES (?)", (session,))
+        self.writer.pragma("synchronous", "NORMAL")
 
     def paused(self) -> list[str]:
         return column(self.reader, "SELECT session FROM pauses")
@@ -173,6 +183,19 @@ class Activity:
 
     def marked(self, key: str, default: Any = None) -> Any:
         return get_value(self.reader, "marks", key, default)
+
+    def owe(self, work: str) -> str:
+        """Returns the ticket with which to `settle` it."""
+        self.mark(work, ticket := os.urandom(6).hex())
+        return ticket
+
+    def owed(self, prefix: str) -> dict[str, str]:
+        """The tickets of such work."""
+        return dict(self.reader.execute("SELECT key, value FROM marks WHERE key GLOB ?", (f"{prefix}*",)))
+
+    def settle(self, work: str, ticket: str) -> None:
+        """If it was called for again meanwhile, it stays owed."""
+        self.writer.execute("DELETE FROM marks WHERE key = ? AND value = ?", (work, ticket))
 
     def report(self, subject: str, problem: str | None) -> None:
         """Keep a sentence for `status` and `doctor`, or with None withdraw it."""

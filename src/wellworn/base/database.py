@@ -7,6 +7,8 @@ import os
 import apsw
 
 from wellworn.base.errors import BusyError, WellwornError
+from wellworn.base.files import stamp
+from wellworn.base.patience import wait_when_busy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
     from wellworn.base.home import Home
 
 PATIENT_MS = 30_000
-HOOK_PATIENCE_MS = 50
+HOOK_PATIENCE_MS = 80
 DAMAGE = (apsw.CorruptError, apsw.NotADBError)
 UNWRITABLE = (
     OSError,
@@ -31,10 +33,13 @@ _READ = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
 
 
 class Store:
-    """A database file in the home. Its format version is the number of `steps` applied to it."""
+    """A database file in the home. Its format version is the number of `steps` applied to it.
 
-    def __init__(self, name: str, steps: list[str]) -> None:
-        self.name, self.steps = name, steps
+    A commit to a `durable` store outlasts a power cut. A `derived` one in any other format is emptied.
+    """
+
+    def __init__(self, name: str, steps: list[str], *, durable: bool = False, derived: bool = False) -> None:
+        self.name, self.steps, self._durable, self._derived = name, steps, durable, derived
 
     def write(self, home: Home, patience_ms: int = PATIENT_MS) -> apsw.Connection:
         """A connection for writing. Makes the store, or migrates it, if need be."""
@@ -43,11 +48,12 @@ class Store:
             home.folder()
             os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
         db = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
-        db.set_busy_timeout(patience_ms)
-        if self._version(db, path) < len(self.steps):
+        wait_when_busy(db, patience_ms)
+        if self._version(db, path) != len(self.steps):
             with Lock(home, f"{self.name}-migration", patience_ms):
                 self._migrate(db, path)
-        db.execute("PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL").fetchall()
+        db.pragma("secure_delete", True)
+        db.pragma("synchronous", "FULL" if self._durable else "NORMAL")
         return db
 
     def read(self, home: Home, patience_ms: int = PATIENT_MS) -> apsw.Connection:
@@ -85,7 +91,7 @@ class Store:
 
     def _version(self, db: apsw.Connection, path: str) -> int:
         version: int = db.pragma("user_version")
-        if version > len(self.steps):
+        if version > len(self.steps) and not self._derived:
             raise WellwornError(
                 f"{path} was written by a newer Wellworn (format {version}; this one reads up to "
                 f"{len(self.steps)}) and was left untouched. Upgrade: uv tool upgrade wellworn"
@@ -96,7 +102,10 @@ class Store:
         version = self._version(db, path)
         if version == len(self.steps):
             return
-        if version:
+        if version and self._derived:
+            _empty(db)
+            version = 0
+        elif version:
             backup = apsw.Connection(f"{path}.backup-{version}")
             with backup.backup("main", db, "main") as copy:
                 copy.step()
@@ -107,6 +116,13 @@ class Store:
             db.pragma("user_version", len(self.steps))
 
 
+def _empty(db: apsw.Connection) -> None:
+    """In place, so that other processes' connections stay valid, and whatever tables it has."""
+    db.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
+    db.execute("VACUUM")
+    db.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
+
+
 def _uri(path: str, frozen: bool) -> str:
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23")
     return f"file:{escaped}?mode=ro&immutable={int(frozen)}"
@@ -114,10 +130,12 @@ def _uri(path: str, frozen: bool) -> str:
 
 def _open_for_reading(path: str, patience_ms: int) -> apsw.Connection:
     db = apsw.Connection(_uri(path, frozen=False), flags=_READ)
-    db.set_busy_timeout(patience_ms)
+    wait_when_busy(db, patience_ms)
     try:
         db.pragma("user_version")
-    except (apsw.CantOpenError, apsw.ReadOnlyError):
+    except (apsw.CantOpenError, apsw.ReadOnlyError, apsw.IOError) as error:
+        if isinstance(error, apsw.IOError) and stamp(f"{path}-wal").partition(":")[0] not in ("", "0"):
+            raise
         # No write-ahead log exists and none can be made here, so the file itself is the whole store.
         return apsw.Connection(_uri(path, frozen=True), flags=_READ)
     return db
@@ -125,8 +143,9 @@ def _open_for_reading(path: str, patience_ms: int) -> apsw.Connection:
 
 def scrub(db: apsw.Connection) -> None:
     """Leave no trace of deleted rows: in the file's free space, its log or a migration's backup."""
-    db.execute("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE)").fetchall()
     folder, name = os.path.split(db.filename)
+    if db.execute("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE)").get[0]:
+        raise BusyError(f"Another process is reading {name}, so its log is not wiped yet. Run: wellworn index")
     for other in os.listdir(folder):
         if other.startswith(f"{name}.backup-"):
             os.remove(os.path.join(folder, other))
@@ -182,7 +201,7 @@ class Lock:
 
     def __enter__(self) -> None:
         self._db = apsw.Connection(os.path.join(self._home.folder("locks"), self._name))
-        self._db.set_busy_timeout(self._patience_ms)
+        wait_when_busy(self._db, self._patience_ms)
         try:
             self._db.execute("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE").fetchall()
         except apsw.BusyError:

@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+# What `write_atomically` leaves behind if it is killed.
+DRAFTS = f".{'[0-9a-f]' * 12}.tmp"
 _AT_FDCWD, _STATX_BTIME, _BTIME_OFFSET = -100, 0x800, 80
 
 
@@ -61,3 +63,16 @@ def write_atomically(path: str | os.PathLike[str], content: bytes, mode: int = 0
     finally:
         if os.path.exists(draft):
             os.remove(draft)
+    flush_folder(os.path.dirname(os.path.abspath(path)))
+
+
+def flush_folder(folder: str | os.PathLike[str]) -> None:
+    """Until then a power cut can undo a rename or a removal in it."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return  # not every file system can, and the change itself is made

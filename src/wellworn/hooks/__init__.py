@@ -27,8 +27,11 @@ def run(arguments: list[str]) -> None:
     name = "unreadable"
     try:
         from wellworn.base import jsontext
+        from wellworn.base.database import HOOK_PATIENCE_MS
+        from wellworn.base.patience import limit_waiting
         from wellworn.hooks.event import Event
 
+        limit_waiting(HOOK_PATIENCE_MS)
         event = Event.read(sys.stdin.buffer.read(), arguments)
         if event and event.name in _HANDLERS and not os.environ.get("WELLWORN_IN_MODEL_CALL"):
             name = event.name

@@ -11,6 +11,7 @@ from wellworn.base import jsontext
 from wellworn.base.activity import Activity, Listener
 from wellworn.base.database import DAMAGE, HOOK_PATIENCE_MS
 from wellworn.base.errors import BusyError, WellwornError
+from wellworn.base.files import write_atomically
 from wellworn.base.home import Home
 
 TYPE_CHECKING = False
@@ -85,7 +86,7 @@ def note_failure(event: str, error: BaseException) -> None:
         return
     home = Home()
     cause = error if isinstance(error, WellwornError | OSError) else type(error).__name__
-    with open(os.path.join(home.folder(), HOOK_FAILURE), "w", encoding="utf-8") as file:
-        file.write(f"A {event} hook failed and said nothing: {cause}. Run: wellworn index")
+    note = f"A {event} hook failed and said nothing: {cause}. Run: wellworn index"
+    write_atomically(os.path.join(home.folder(), HOOK_FAILURE), note.encode(errors="replace"))
     if isinstance(error, DAMAGE):
         start_sweep(home)

@@ -27,15 +27,20 @@ def submit_prompt(event: Event) -> Output:
 
 
 def _pause(event: Event) -> Output:
+    from contextlib import suppress
+
     from wellworn.base.background import start_sweep
-    from wellworn.base.errors import BusyError
-    from wellworn.journal.erasure import pause
+    from wellworn.base.database import UNWRITABLE
+    from wellworn.journal.erasure import forget_sessions
     from wellworn.recall.wording import frame
 
     try:
-        pause(event.home, event.listener.session, patience_ms=0)
-    except BusyError:
-        start_sweep(event.home)
+        event.activity.pause(event.listener.session)
+        with suppress(*UNWRITABLE):  # it is hidden already, and the sweep erases it
+            forget_sessions(event.home, [], patience_ms=0)
+    finally:
+        with suppress(*UNWRITABLE):
+            start_sweep(event.home)  # which also finds the request in the transcript, had the log been locked
     context = {
         "hookEventName": event.name,
         "additionalContext": frame("notice", f"{_PAUSED} Tell the user so.", []),

@@ -4,17 +4,15 @@ from typing import Any
 
 from wellworn.archive import forgetting, store
 from wellworn.archive.projects import project_named
-from wellworn.base.activity import Activity
+from wellworn.base.activity import SESSIONS_ERASED, Activity
 from wellworn.base.database import PATIENT_MS, column, listed
 from wellworn.base.errors import NotFoundError, WellwornError
 from wellworn.base.home import Home
-from wellworn.journal.derived import forget_derived
-from wellworn.journal.profiles import refresh_profiles
+from wellworn.journal.traces import wipe_erased_sessions
 from wellworn.journal.writing import Writing
 from wellworn.recall import lookup
-from wellworn.recall.index import write_index
 from wellworn.recall.scope import Scope
-from wellworn.recall.upkeep import Upkeep, purge
+from wellworn.recall.upkeep import Upkeep
 
 _WHOLE_ID = 32
 
@@ -54,18 +52,16 @@ def session_to_pause(scope: Scope, given: str) -> str:
     return id
 
 
-def pause(home: Home, session: str, patience_ms: int = PATIENT_MS) -> None:
+def pause(home: Home, session: str) -> None:
     """From the first line on, the conversation is hidden; whoever next holds the archive finishes the rest."""
     Activity(home).pause(session)
-    forget_sessions(home, [], patience_ms)
+    forget_sessions(home, [])
 
 
 def forget_sessions(home: Home, names: list[str], patience_ms: int = PATIENT_MS) -> None:
-    upkeep = Upkeep(home, patience_ms)
-    upkeep.forget(names)
-    forget_derived(home)
-    if upkeep.forgotten and refresh_profiles(home, everywhere=True):
-        purge(write_index(home))
+    Activity(home).owe(SESSIONS_ERASED)  # the timeline may tell of one that only another machine has stored
+    Upkeep(home, patience_ms).forget(names)
+    wipe_erased_sessions(home)
 
 
 def _check_not_a_guest(scope: Scope) -> None:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
-from wellworn.base.activity import Activity
+from wellworn.base.activity import VAULT_CHANGING, VAULT_EDITED, Activity
 from wellworn.base.background import claim_sweep_request
-from wellworn.base.database import DAMAGE, Lock
+from wellworn.base.database import DAMAGE, UNWRITABLE, Lock
 from wellworn.base.errors import BusyError, WellwornError
+from wellworn.journal.traces import wipe_erased_entries, wipe_erased_sessions
 from wellworn.models.request import ModelError
 from wellworn.recall.embedding import embed_all
 from wellworn.recall.health import HOOK_FAILURE
 from wellworn.recall.index import last_message, read_index
-from wellworn.recall.upkeep import Upkeep, no_progress, repair
+from wellworn.recall.mending import repair
+from wellworn.recall.upkeep import Upkeep, no_progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,19 +41,22 @@ def index_everything(
     upkeep.conversations(paths, parallel=parallel)
     upkeep.entries()
     upkeep.documents()
+    wipe_erased_sessions(home)
     activity = Activity(home)
     profiled, latest = activity.marked("profiled", 0), last_message(read_index(home))
-    if profiled != latest or upkeep.notes_read or upkeep.forgotten:
+    if profiled != latest or upkeep.notes_read:
         from wellworn.journal.profiles import refresh_profiles
 
-        everywhere = bool(upkeep.notes_read or upkeep.forgotten)
+        everywhere = bool(upkeep.notes_read)
         refresh_profiles(home, everywhere, after_message=0 if everywhere or profiled > latest else profiled)
         activity.mark("profiled", latest)
-    if activity.marked("vault edited"):
+    if activity.marked(VAULT_EDITED) or activity.marked(VAULT_CHANGING) is not None:
         from wellworn.vault.store import Vault
 
-        activity.mark("vault edited", None)
+        ticket = activity.owe(VAULT_EDITED)
         Vault(home).commit_hand_edits()
+        activity.settle(VAULT_EDITED, ticket)
+    wipe_erased_entries(home)
     return {
         "files_read": upkeep.files_read,
         "bytes_read": upkeep.bytes_read,
@@ -68,8 +74,8 @@ def jobs() -> dict[str, Callable[[Home], object]]:
         "index": lambda home: index_everything(home, (), False, False, False, no_progress),
         "commits": lambda home: Upkeep(home).commits(),
         "forgetting": derived.forget_derived,
-        "reviewer": reviewer.review_conversations,
         "timeline": chronicle.write_timeline,
+        "reviewer": reviewer.review_conversations,
         "annotations": annotations.fold_annotations,
         "folding": folding.fold_logs,
         "links": links.link_entries,
@@ -104,7 +110,8 @@ def _run(home: Home, name: str, job: Callable[[Home], object]) -> str | None:
     except (BusyError, ModelError):  # a model reports its own failures
         return None
     except Exception as error:
-        cause = error if isinstance(error, WellwornError | OSError) else type(error).__name__
+        cause = error if isinstance(error, (WellwornError, *UNWRITABLE)) else type(error).__name__
         failure = f"The sweep's {name} job failed: {cause}"
-    Activity(home).report(f"sweep {name}", failure)
+    with suppress(*UNWRITABLE):
+        Activity(home).report(f"sweep {name}", failure)
     return failure

@@ -8,19 +8,19 @@ import msgspec
 from msgspec import structs
 
 from wellworn.archive.projects import folders_of, project_named
-from wellworn.base.activity import read_mark
-from wellworn.base.database import column
+from wellworn.base.activity import ENTRY_ERASED, read_mark
+from wellworn.base.database import UNWRITABLE, column
 from wellworn.base.dates import parse_due
 from wellworn.base.errors import NotFoundError, WellwornError
 from wellworn.base.private import without_private
 from wellworn.base.repository import find_root
 from wellworn.base.text import one_line
+from wellworn.journal.traces import wipe_erased_entries
 from wellworn.recall import lookup
 from wellworn.recall.hit import Hit
-from wellworn.recall.index import write_index
 from wellworn.recall.neighbours import closest_entries
 from wellworn.recall.scope import Scope
-from wellworn.recall.upkeep import Upkeep, purge
+from wellworn.recall.upkeep import Upkeep
 from wellworn.vault import checks, front_matter
 from wellworn.vault.entry import Entry, check_size, with_defaults
 from wellworn.vault.evidence import checksums
@@ -102,7 +102,8 @@ class Writing:
                 checks.check_entry(after)
             after.body = self._with_figures(after.body, figures)
             touched.append(revised := self._vault.update(before, after))
-        self._scope.activity.mark(read_mark(self._viewer.agent, revised.id), revised.version)
+        with suppress(*UNWRITABLE):
+            self._scope.activity.mark(read_mark(self._viewer.agent, revised.id), revised.version)
         return revised
 
     def resolve(self, id: str, came_true: bool, lesson: str) -> Entry:
@@ -116,12 +117,12 @@ class Writing:
 
     def forget(self, id: str) -> Entry:
         """The vault's git history keeps the old text; nothing else does."""
-        with self._changing(FORGET_MESSAGE) as touched:
-            touched.append(entry := self._own(id))
-            self._vault.remove(entry.path)
-            self._vault.remove_figures(entry.body)
-        purge(write_index(self._home))
-        self._scope.activity.erase([entry.id])
+        with self._vault.changing(FORGET_MESSAGE):
+            entry = self._own(id)
+            self._scope.activity.owe(ENTRY_ERASED + entry.id)
+            self._vault.forget(entry)
+        Upkeep(self._home).written([entry.path])
+        wipe_erased_entries(self._home)
         return entry
 
     @contextmanager
@@ -129,7 +130,8 @@ class Writing:
         touched: list[Entry] = []
         with self._vault.changing(message):
             yield touched
-        Upkeep(self._home).written([entry.path for entry in touched])
+        with suppress(*UNWRITABLE):  # it is saved, and an error now would only have it written twice
+            Upkeep(self._home).written([entry.path for entry in touched])
 
     def _own(self, given: str) -> Entry:
         """The entry as it is on disk, if the viewer may change it."""

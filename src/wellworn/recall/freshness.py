@@ -31,4 +31,4 @@ def take_in_edited_rules(home: Home) -> None:
 
         rules.close(force=True)
         with suppress(*UNWRITABLE):
-            Upkeep(home, HOOK_PATIENCE_MS).entries(at_most=20)
+            Upkeep(home, patience_ms=0).entries(at_most=20)

@@ -11,7 +11,7 @@ from wellworn.base.dates import DAY, iso
 from wellworn.base.errors import WellwornError
 from wellworn.base.files import files_under
 from wellworn.recall import embedding
-from wellworn.recall.index import INDEX
+from wellworn.recall.index import INDEX, read_index
 from wellworn.vault.layout import CONFLICT_FLAG
 
 TYPE_CHECKING = False
@@ -80,7 +80,10 @@ def problems(home: Home, thorough: bool = False) -> list[str]:
             found.append(str(error))
     if not found:
         try:
+            read_index(home)  # only the two together show that the archive was emptied
             found += [*Activity(home).problems().values(), *_vault_problems(home)]
+        except WellwornError as error:
+            found.append(str(error))
         except DAMAGE:
             return [] if thorough else problems(home, thorough=True)
     try:

@@ -78,6 +78,7 @@ INDEX = Store(
         CREATE TABLE index_facts (key TEXT PRIMARY KEY, value) WITHOUT ROWID
         """
     ],
+    derived=True,
 )
 
 

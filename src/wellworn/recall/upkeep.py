@@ -8,21 +8,15 @@ import time
 from wellworn.archive import backlog, forgetting
 from wellworn.archive.projects import folders_of
 from wellworn.archive.store import ARCHIVE
-from wellworn.base.activity import ACTIVITY, Activity
-from wellworn.base.database import (
-    PATIENT_MS,
-    Lock,
-    Store,
-    Transaction,
-    column,
-    get_value,
-    scrub,
-    set_value,
-)
+from wellworn.base.activity import SESSIONS_ERASED, VAULT_EDITED, Activity
+from wellworn.base.background import start_sweep
+from wellworn.base.database import PATIENT_MS, Lock, Transaction, column, get_value, scrub, set_value
 from wellworn.base.files import stamp
 from wellworn.recall import message_index, postings
 from wellworn.recall.documents import find_documents
-from wellworn.recall.index import INDEX, damaged_archive, read_index, write_index
+from wellworn.recall.index import INDEX, read_index, write_index
+from wellworn.recall.mending import purge as purge
+from wellworn.recall.mending import repair as repair
 from wellworn.transcripts.locations import transcripts_in, usual_transcripts
 from wellworn.vault.layout import entry_stamps, folder_stamps
 
@@ -49,7 +43,6 @@ class Upkeep:
         self._home, self._patience_ms, self._progress = home, patience_ms, progress
         self.files_read = self.bytes_read = self.messages_added = self.files_left = self.notes_read = 0
         self.files_seen = 0
-        self.forgotten: list[str] = []
         self._unread: dict[str, str] = {}
         self._failures: list[str] | None = None
 
@@ -74,7 +67,7 @@ class Upkeep:
             return
         db.close()
         with Lock(home, "archive", self._patience_ms):
-            archive, index = ARCHIVE.write(home), write_index(home)
+            archive, index = self._open_for_writing()
             self._record_pauses(archive)
             if changed:
                 self._ingest(archive, index, backlog.changed_files(archive, home.config, changed), deadline, parallel)
@@ -82,6 +75,8 @@ class Upkeep:
             while message_index.is_behind(index) and time.monotonic() < deadline:
                 message_index.index_batch(index)
             _tidy_if_due(index)
+            if seconds and message_index.is_behind(index):
+                start_sweep(home)
         backlog.insist_on(named, files, self._unread)
         # A run that read no transcript says nothing of those that failed before.
         if self._failures or (self._failures is not None and not all(file.endswith(".git") for file in files)):
@@ -90,10 +85,10 @@ class Upkeep:
     def forget(self, names: Sequence[str] = ()) -> None:
         """Erase these sessions and projects, and any that were paused."""
         with Lock(self._home, "archive", self._patience_ms):
-            archive = ARCHIVE.write(self._home)
+            archive, index = self._open_for_writing()
             forgetting.condemn(archive, names, self._home.now())
             self._record_pauses(archive)
-            self._settle(archive, write_index(self._home))
+            self._settle(archive, index)
 
     def reclassify(self) -> int:
         from wellworn.archive.registers import reclassify
@@ -129,10 +124,15 @@ class Upkeep:
 
         repair(self._home)
         with Lock(self._home, "archive", self._patience_ms):
-            start_over(ARCHIVE.write(self._home))
-            with Transaction(index := write_index(self._home)):
+            archive, index = self._open_for_writing()
+            start_over(archive)
+            with Transaction(index):
                 message_index.clear(index)
                 index.execute("UPDATE notes SET stamp = ''; UPDATE unreadable SET stamp = ''")
+
+    def _open_for_writing(self) -> tuple[Connection, Connection]:
+        index = write_index(self._home)  # first, since it knows an emptied archive from a new one
+        return ARCHIVE.write(self._home), index
 
     def _has_unfinished_work(self, db: Connection) -> bool:
         return bool(
@@ -168,7 +168,7 @@ class Upkeep:
     def _settle(self, archive: Connection, index: Connection) -> None:
         """Finish, in an order that can be interrupted anywhere, all that tombstones and new sessions call for."""
         if sessions := forgetting.condemned_sessions(archive):
-            self.forgotten = list(sessions.values())
+            Activity(self._home).owe(SESSIONS_ERASED)
             forgetting.erase(archive, sessions, self._home.now())
         if get_value(archive, "archive_facts", "ungrouped"):
             from wellworn.archive.ingest import settle_projects
@@ -199,6 +199,8 @@ class Upkeep:
             return
         from wellworn.recall.note_index import drop_notes, index_notes
 
+        if source == "entry":
+            Activity(self._home).owe(VAULT_EDITED)
         index = write_index(self._home, self._patience_ms)
         paths = [path for path, now in stamps.items() if known.get(path) != now]
         changed = {path: projects.get(path) for path in paths[:at_most]}
@@ -207,43 +209,6 @@ class Upkeep:
         index_notes(self._home, index, source, changed)
         self.notes_read += len(changed)
         _tidy_if_due(index)
-        if source == "entry":
-            Activity(self._home).mark("vault edited", 1)
-
-
-def purge(index: Connection) -> None:
-    """Leave nothing in the index of threads that have been dropped: no term, vector or freed byte."""
-    with Transaction(index):
-        postings.tidy(index)
-        index.execute(
-            """
-            DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages WHERE digest NOT NULL);
-            DELETE FROM related;
-            DELETE FROM word_vectors WHERE NOT EXISTS (SELECT 1 FROM said('"' || term || '"'))
-                AND NOT EXISTS (SELECT 1 FROM noted('"' || term || '"'))"""
-        )
-        postings.prune_sketches(index)
-    scrub(index)
-
-
-def repair(home: Home) -> None:
-    """Set aside a damaged index or activity log. A damaged archive is never replaced."""
-    if not ARCHIVE.is_sound(home):
-        raise damaged_archive(home)
-    for store in (INDEX, ACTIVITY):
-        if not store.is_sound(home):
-            _discard(home, store)
-
-
-def _discard(home: Home, store: Store) -> None:
-    path = home.path(store.name)
-    for ending in ("-wal", "-shm"):
-        if os.path.exists(path + ending):
-            os.remove(path + ending)
-    if store is INDEX:
-        os.remove(path)
-    else:
-        os.replace(path, f"{path}.backup-damaged")
 
 
 def _tidy_if_due(index: Connection) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from wellworn.base.errors import WellwornError
+from wellworn.base.patience import nap
 
 # The user's own settings must not sign, rewrite, hook into or outlive what is done here.
 _SETTINGS = (
@@ -17,6 +18,7 @@ _SETTINGS = (
     "core.autocrlf=false",
     "core.excludesFile=",
     "core.fsmonitor=false",
+    "core.fsync=added",  # by default a power cut can leave a commit's objects empty
     f"core.hooksPath={os.devnull}",
     "core.quotePath=false",
     "gc.autoDetach=false",
@@ -93,7 +95,8 @@ class Git:
         for lock in (*git.glob("*.lock"), *git.glob("refs/**/*.lock")):
             deadline = time.monotonic() + _ABANDONED_AFTER
             while lock.exists() and time.monotonic() < deadline and _age(lock) < _ABANDONED_AFTER:
-                time.sleep(0.05)
+                if not nap():
+                    raise GitError(f"Another git is at work in {self.folder}.")
             lock.unlink(missing_ok=True)
         if not all((git / part).exists() for part in ("HEAD", "config", "objects", "refs")):
             self("init", "--quiet", "--template=", "--initial-branch=main", *["--bare"] * self._bare)

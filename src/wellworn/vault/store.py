@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from msgspec import structs
 
-from wellworn.base.activity import Activity
-from wellworn.base.database import Lock
+from wellworn.base.activity import VAULT_CHANGING, VAULT_EDITED, Activity
+from wellworn.base.database import UNWRITABLE, Lock
 from wellworn.base.errors import WellwornError
-from wellworn.base.files import write_atomically
+from wellworn.base.files import DRAFTS, flush_folder, write_atomically
 from wellworn.base.home import Home
 from wellworn.base.private import without_private
 from wellworn.base.secrets import redact
 from wellworn.vault.entry import Entry, check_size, digest, file_name, parse, read_text, render
 from wellworn.vault.git import Git, GitError
-from wellworn.vault.layout import FIGURES, TYPES, entry_stamps
+from wellworn.vault.layout import FIGURES, FORGET_MESSAGE, TYPES, entry_stamps
 
 FORMAT = 1
 FORMAT_FILE = ".wellworn/format"
@@ -29,7 +29,7 @@ _LARGEST_FIGURE = 10 << 20
 class Vault:
     def __init__(self, home: Home) -> None:
         self.home, self.folder = home, Path(home.path("vault"))
-        self.git = Git(self.folder)
+        self.git, self._activity = Git(self.folder), Activity(home)
         self._written: list[Path] = []
         marker = self.folder / FORMAT_FILE
         if marker.exists() and (version := read_text(marker).strip()) != str(FORMAT):
@@ -65,13 +65,17 @@ class Vault:
         """Hold the vault's lock, and commit what was written meanwhile."""
         with Lock(self.home, "vault"):
             self.home.folder("vault", ".wellworn")
+            self._finish_what_was_cut_short()
+            self._activity.mark(VAULT_CHANGING, "")
             if not (self.folder / FORMAT_FILE).exists():
                 self.write_file(self.folder / FORMAT_FILE, f"{FORMAT}\n".encode())
             try:
                 yield
             finally:
                 written, self._written = self._written, []
-                self._commit(list(map(self.name_of, written)), message)
+                with suppress(*UNWRITABLE):  # the files are saved, and the mark has the next run do the rest
+                    self._commit(list(map(self.name_of, written)), message)
+                    self._activity.mark(VAULT_CHANGING, None)
 
     def create(self, entry: Entry) -> Entry:
         """Write a new entry, inside `changing`."""
@@ -98,7 +102,14 @@ class Vault:
 
     def remove(self, path: str | Path) -> None:
         Path(path).unlink(missing_ok=True)
+        flush_folder(Path(path).parent)
         self._written.append(Path(path))
+
+    def forget(self, entry: Entry) -> None:
+        """Remove an entry and its figures, inside `changing`."""
+        self._activity.mark(VAULT_CHANGING, self.name_of(entry.path))
+        self.remove(entry.path)
+        self.remove_figures(entry.body)
 
     def attach(self, name: str, content: bytes) -> str:
         """Store a figure, inside `changing`. Returns the Markdown that embeds it."""
@@ -130,10 +141,25 @@ class Vault:
     def commit_hand_edits(self) -> None:
         try:
             with self.changing("Keep edits made by hand"):
+                self._remove_drafts()
                 self.git.prepare()
                 self._written += [self.folder / name for name in self.git.changed() if _is_kept(name)]
         except GitError as error:
             self._commit_later(error)
+
+    def _finish_what_was_cut_short(self) -> None:
+        if (forgotten := self._activity.marked(VAULT_CHANGING)) is None:
+            return
+        self._remove_drafts()
+        if forgotten and not (self.folder / forgotten).exists():
+            self._commit([forgotten], FORGET_MESSAGE)
+        if not self._activity.marked(VAULT_EDITED):
+            self._activity.owe(VAULT_EDITED)
+
+    def _remove_drafts(self) -> None:
+        """Under the lock, any that exist are a killed writer's."""
+        for draft in self.folder.rglob(DRAFTS):
+            draft.unlink()
 
     def _write_entry(self, path: Path, text: str) -> Entry:
         check_size(text)
@@ -149,14 +175,13 @@ class Vault:
             if clean:
                 self.git.prepare()
                 self.git.commit(clean, message)
-            Activity(self.home).report("vault history", None)
+            self._activity.report("vault history", None)
         except GitError as error:
             self._commit_later(error)
 
     def _commit_later(self, error: GitError) -> None:
-        activity = Activity(self.home)
-        activity.report("vault history", f"The vault's latest changes are saved but not committed. {error}")
-        activity.mark("vault edited", 1)
+        self._activity.owe(VAULT_EDITED)
+        self._activity.report("vault history", f"The vault's latest changes are saved but not committed. {error}")
 
     def _text_of(self, name: str) -> str:
         path = self.folder / name

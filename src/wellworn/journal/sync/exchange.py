@@ -14,7 +14,8 @@ from wellworn.journal.sync.machines import give_notice, machine_id, take_notice,
 from wellworn.journal.sync.remote import Remote, RemoteError, address, shown, url_of
 from wellworn.journal.sync.trees import forgotten_in
 from wellworn.recall.index import last_message, read_index, write_index
-from wellworn.recall.upkeep import Upkeep, purge
+from wellworn.recall.mending import purge
+from wellworn.recall.upkeep import Upkeep
 from wellworn.vault.entry import digest
 from wellworn.vault.git import Git
 from wellworn.vault.layout import CONFLICT_FLAG
