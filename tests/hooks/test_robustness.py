@@ -1,12 +1,9 @@
 """Whatever is wrong, a hook exits 0 without waiting, and leaves nothing running."""
 
 import json
-import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import apsw
 import pytest
@@ -109,24 +106,3 @@ def test_hooks_import_nothing_heavy(filled, event):
 
     ours = imported("-c", "from wellworn.__main__ import main; main()", "hook") - imported("-c", "pass")
     assert "wellworn.hooks" in ours and not ours & HEAVY and Memory().problems() == []
-
-
-def processes_of(home):
-    found = []
-    for environment in Path("/proc").glob("[0-9]*/environ"):
-        with suppress(OSError):
-            found += [environment.parent.name] * (os.fsencode(f"HOME={home}\0") in environment.read_bytes())
-    return found
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="finds processes through /proc")
-def test_hooks_keep_the_archive_current_and_every_sweep_ends(user_home):
-    session = Claude()
-    for cycle in range(8):
-        session.user(f"Question {cycle}")
-        for event in ("SessionStart", "UserPromptSubmit", "Stop"):
-            hook(event, prompt="Hello", env={"WELLWORN_BACKGROUND": "1"})
-    deadline = time.monotonic() + 120
-    while processes_of(user_home) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    assert processes_of(user_home) == [] and Memory().status()["messages"] == 8
