@@ -3,7 +3,7 @@
     python benchmarks/english.py /usr/share/doc /usr/lib/node_modules .venv
 
 The order for English is that of BERT's uncased vocabulary (Devlin et al., Google, Apache-2.0), followed by the
-rest of SCOWL's dictionary (Kevin Atkinson, permissive licence; Debian's wamerican). That for
+rest of SCOWL's dictionary (Kevin Atkinson, permissive licence; Debian's wamerican-large). That for
 software is counted in the READMEs and changelogs of the packages in the folders given.
 """
 
@@ -20,7 +20,7 @@ from wellworn.base import terms
 from wellworn.base.config import Config
 
 PROSE_FILE = re.compile(r"(?i)(readme|changelog|changes|history|news|contributing|metadata)(\.(md|rst|txt|gz))*")
-DICTIONARY = Path("/usr/share/dict/american-english")
+DICTIONARY = Path("/usr/share/dict/american-english-large")
 CREDIT = "# From BERT's vocabulary (Google, Apache-2.0), SCOWL (Copyright Kevin Atkinson) and counts in packages' docs."
 
 

@@ -22,13 +22,13 @@ from wellworn.recall import weights
 LEXICAL = "own, dense, before, near, answers, thread, heading, sprawl, opening, date, length, asks, aside"
 LEXICAL += ", action, focus, pairs, lead"
 MEANING = "meaning, meaning before, meaning after, best meanings, thread meaning, like words, like words near"
-MESSAGE_GATE = "thread, near, sprawl, passages, pairs, rare, novelty, maturity, bias"
-NOTE_GATE = "thread, pairs, own, missed, jargon, jargon in heading, second in heading, novelty, maturity, bias"
+MESSAGE_GATE = "thread, near, sprawl, passages, pairs, rare, novelty, maturity, margin, bias"
+NOTE_GATE = "thread, pairs, own, missed, named, phrase, second in heading, novelty, maturity, bias"
 SHARES = {"coding": 0.6, "locomo": 0.28, "longmemeval": 0.06, "known items": 0.06}
 FAMILIAR_GATE = "rare, thread share, heading share, same project, passages, margin, bias"
 PRECISION = 0.75
 # Each gate's threshold is raised until it speaks on no more than this share of each group of quiet prompts.
-NAGGING = {"quiet": 0.025, "short routine": 0.05, "alone quiet": 0.055, "beside quiet": 0.055}
+NAGGING = {"quiet": 0.025, "alone quiet": 0.073, "beside quiet": 0.055}
 
 
 def names(listing: str) -> list[str]:

@@ -18,7 +18,7 @@ from datasets import coding_memory
 from scratch import cases, living_in, sample_home, write_conversation
 
 from wellworn import Memory
-from wellworn.recall.gate import Occasion, gate_signals
+from wellworn.recall.gate import Occasion
 from wellworn.recall.prompt import contenders
 from wellworn.recall.query import Query
 from wellworn.recall.replay import past_prompts
@@ -44,12 +44,9 @@ class Trial:
 def trial(memory: Memory, group: str, prompt: str, right: list[str], notes: bool) -> Trial:
     def collect(scope):
         names = dict(scope.db.execute("SELECT no, id FROM sessions UNION ALL SELECT no, id FROM notes"))
-        found = [
-            pair
-            for pair in contenders(scope, Query(scope.db, prompt, scope.home.now()), "")
-            if pair[1].is_note == notes
-        ]
-        signals = [gate_signals(*pair) for pair in found]
+        query = Query(scope.db, prompt, scope.home.now())
+        found = [pair for pair in contenders(scope, query, "") if pair[1].is_note == notes]
+        signals = [Occasion(scope, query, "").signals(*pair) for pair in found]
         return Trial(group, prompt, bool(right), signals, [names[candidate.thread] in right for _, candidate in found])
 
     return memory.reading(collect)

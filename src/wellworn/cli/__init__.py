@@ -46,7 +46,7 @@ class Commands(click.Group):
         for heading, names in GROUPS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
-                formatter.write_dl([(f"{name:10}", c.get_short_help_str(66)) for name, c in commands.items() if c])
+                formatter.write_dl([(f"{name:10}", c.get_short_help_str(200)) for name, c in commands.items() if c])
 
     def invoke(self, ctx: click.Context) -> object:
         try:

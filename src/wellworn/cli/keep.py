@@ -33,7 +33,7 @@ def index_with_progress(memory: Memory, paths: Sequence[str] = (), **options: bo
 @with_json
 @with_memory
 def index(memory: Memory, paths: tuple[str, ...], rebuild: bool, no_embed: bool, as_json: bool) -> None:
-    """Bring everything up to date, from the hosts' folders or from PATH.
+    """Bring everything up to date, or read PATH.
 
     PATH is a transcript, a backup folder, a git repository, an export from ChatGPT, Claude.ai or Discord,
     JSON from gh, or plain JSON Lines.
@@ -43,6 +43,7 @@ def index(memory: Memory, paths: tuple[str, ...], rebuild: bool, no_embed: bool,
     wellworn index ~/Downloads/export.zip
     wellworn index /mnt/backup/.claude
     """
+    _give_way()
     report = index_with_progress(memory, paths, rebuild=rebuild, embed=not no_embed)
     if as_json:
         return output.print_json(report)
@@ -71,8 +72,7 @@ def reclassify(memory: Memory, as_json: bool) -> None:
 @with_memory
 def sweep(memory: Memory, quiet: bool, as_json: bool) -> None:
     """Do the background work now. Hooks start this by themselves."""
-    if sys.platform != "win32":
-        os.nice(10)
+    _give_way()
     # Every job can be killed without loss, so overrunning is ended bluntly.
     limit = threading.Timer(sweeping.TIME_LIMIT, os._exit, [1])
     limit.daemon = True
@@ -84,3 +84,9 @@ def sweep(memory: Memory, quiet: bool, as_json: bool) -> None:
         output.print_json({"ran": failures is not None, "problems": list((failures or {}).values())})
     elif not quiet:
         click.echo("A sweep is already running." if failures is None else "\n".join(failures.values()) or "Swept.")
+
+
+def _give_way() -> None:
+    """To hooks, pages and whatever else a person is waiting for."""
+    if sys.platform != "win32":
+        os.nice(10)

@@ -15,7 +15,7 @@ from wellworn.memory import Memory
 @with_json
 @with_memory
 def secrets(memory: Memory, as_json: bool) -> None:
-    """List what kind of secret was seen where, so that it can be rotated."""
+    """List the kinds of secret seen, and where, so you can rotate them."""
     seen = memory.secrets()
     if as_json:
         output.print_json(seen)

@@ -23,7 +23,7 @@ from wellworn.recall.reading import sections
 @with_json
 @with_memory
 def show(memory: Memory, id: str, context: int, whole: bool, as_json: bool) -> None:
-    """Open a session, a message or an entry, by its id or the start of it.
+    """Open a session, a message or an entry, by the start of its id.
 
     \b
     wellworn show 3f2a9c

@@ -72,11 +72,14 @@ def fetch(model: str) -> tuple[str, str]:
 
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     def file(name: str) -> str:
-        cached = try_to_load_from_cache(model, name)
-        return cached if isinstance(cached, str) else hf_hub_download(model, name)
+        if isinstance(cached := try_to_load_from_cache(model, name), str):
+            return cached
+        # With no network this fails at once, where a download would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(model, name), timeout=10)
+        return hf_hub_download(model, name)
 
     try:
         tokenizer = file("tokenizer.json")

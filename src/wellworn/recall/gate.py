@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from math import exp, log1p
 
 from wellworn.base.database import column
+from wellworn.base.terms import terms, words
 from wellworn.recall import weights
 
 TYPE_CHECKING = False
@@ -40,9 +42,6 @@ def gate_signals(ranking: Ranking, candidate: Candidate) -> dict[str, float]:
         "own": log1p(sum(term.weight * term.rarity for term in among(candidate.own))),
         "rare": log1p(sum(term.rarity**3 * term.share for term in near)),
         "missed": log1p(sum(term.weight * term.rarity for term in missed)),
-        # Jargon has one meaning. An English word in a heading may have another, unless a second bears it out.
-        "jargon": min(sum(term.share for term in near if term.is_jargon), 2),
-        "jargon in heading": any(term.is_jargon for term in heading),
         "second in heading": min(sum(sorted(term.rarity * term.share for term in heading)[:-1]), 1),
         # In a young memory most words are new; in a grown one, new words mean a new subject.
         "novelty": sum(term.weight for term in query.unknown) / query.mass * maturity,
@@ -72,11 +71,28 @@ class Occasion:
 
     def signals(self, ranking: Ranking, candidate: Candidate) -> dict[str, float]:
         signals = gate_signals(ranking, candidate)
-        if not candidate.is_note and self._is_grown:
+        if candidate.is_note:
+            signals |= self._heading_signals(ranking.query, candidate)
+        elif self._is_grown:
             project = self._scope.db.execute("SELECT project FROM sessions WHERE no = ?", (candidate.thread,)).get
             signals["same project"] = bool(project) and project == self._scope.here
             signals["is familiar"] = signals["same project"] or not self._is_opening
         return signals
+
+    def _heading_signals(self, query: Query, note: Candidate) -> dict[str, float]:
+        """Jargon has one meaning. An ordinary word in a heading may have another, unless its neighbour is there too."""
+        heading = (
+            self._scope.db.execute("SELECT heading FROM threads WHERE no = ?", (note.thread,)).get
+            if note.heading
+            else ""
+        )
+        acronyms = set(terms(" ".join(word for word in words(heading) if len(word) > 2 and not word[1:].islower())))
+        named = [term for bit, term in enumerate(query.terms) if note.heading >> bit & 1]
+        asked = set(pairwise(query.sequence))
+        return {
+            "named": any(term.is_jargon or (term.text in acronyms and term.rarity > 0.3) for term in named),
+            "phrase": any(not asked.isdisjoint(pairwise(terms(line))) for line in heading.splitlines()),
+        }
 
     def worth(self, ranking: Ranking, candidate: Candidate) -> float:
         """Above one half, the hook speaks."""

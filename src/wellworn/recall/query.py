@@ -46,9 +46,9 @@ class Vocabulary:
         # Of another language's words, English cannot say which are rare.
         is_rare = len(text) > 2 and (not text.isalpha() or (text.isascii() and not is_foreign))
         is_jargon = is_rare if rank is None else is_acronym and rank > _EVERYDAY_RANK
-        rank = rank or (_UNLISTED_RANK if is_rare else _FOREIGN_RANK)
+        rank = min(rank or (_UNLISTED_RANK if is_rare else _FOREIGN_RANK), _UNLISTED_RANK)
         frequency = (count + 4 / (rank + 20) * _PRIOR_PASSAGES) / (self.size + _PRIOR_PASSAGES)
-        rarity = min(log(1 + rank / 100) / log(1 + _UNLISTED_RANK / 100), 1)
+        rarity = log(1 + rank / 100) / log(1 + _UNLISTED_RANK / 100)
         return Term(text, count, -log(min(max(frequency, _RAREST), 0.9)), rarity, is_jargon)
 
     def count(self, term: str) -> int:
@@ -91,9 +91,9 @@ class Query:
         if len(text) > _START + _END:
             text = f"{text[:_START].rpartition(' ')[0] or text[:_START]} {text[-_END:].partition(' ')[2]}"
         self.span, self.text = dates.find_span(text, now)
-        self._vocabulary = vocabulary or Vocabulary(db)
-        self.size, written = self._vocabulary.size, words(self.text)
-        self._is_foreign = self._vocabulary.is_foreign(written)
+        self.vocabulary = vocabulary or Vocabulary(db)
+        self.size, written = self.vocabulary.size, words(self.text)
+        self._is_foreign = self.vocabulary.is_foreign(written)
         self._typos_to_mend = 5 * mend_typos
         by_word = {word: self._terms_of(word) for word in dict.fromkeys(written)}
         self.sequence = [term.text for word in written for term in by_word[word]]
@@ -110,10 +110,10 @@ class Query:
         if any(len(text) == 2 and is_unspaced(text[0]) for text in texts):
             texts = [text for text in texts if len(text) > 1]
         is_acronym = len(texts) == 1 and len(word) > 2 and not word[1:].islower()
-        found = [self._vocabulary.term(text, self._is_foreign, is_acronym) for text in texts]
+        found = [self.vocabulary.term(text, self._is_foreign, is_acronym) for text in texts]
         if self._typos_to_mend and len(found) == 1 and self._may_be_typo(plain := word.strip(".").casefold(), found[0]):
             self._typos_to_mend -= 1
-            found = [self._vocabulary.term(mended)] if (mended := self._vocabulary.respelt(plain)) else found
+            found = [self.vocabulary.term(mended)] if (mended := self.vocabulary.respelt(plain)) else found
         # An identifier that the memory has whole is meant whole, and its parts are only a fallback.
         is_hyphenated = "-" in word and word.replace("-", "", 1).isalpha()
         is_exact = len(found) > 1 and found[0].passages and word.isascii() and not is_hyphenated
@@ -128,7 +128,7 @@ class Query:
 
     def _may_be_typo(self, word: str, term: Term) -> bool:
         is_word = 3 < len(word) < 25 and word.isascii() and word.isalpha()
-        return is_word and not term.passages and self._vocabulary.english.rank(term.text) is None
+        return is_word and not term.passages and self.vocabulary.english.rank(term.text) is None
 
 
 def phrase(term: str) -> str:

@@ -4,20 +4,27 @@ A vector is stored as bytes under the digest of its text. A sketch is its signs:
 and enough to find the few hundred passages whose vectors are worth reading.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
+from typing import TYPE_CHECKING
 
 import numpy as np
 from apsw import Connection
+from numpy.typing import NDArray
 
 from wellworn.base.database import Transaction, column, listed, set_value
 from wellworn.base.terms import terms, words
-from wellworn.models.embedder import Embedder, Vectors
 from wellworn.recall.index import POSITION, POSITION_BITS, ids_of
 from wellworn.recall.passages import passage_texts
 
+if TYPE_CHECKING:
+    from wellworn.models.embedder import Embedder
+
+Vectors = NDArray[np.float32]
 BATCH = 256
 
 

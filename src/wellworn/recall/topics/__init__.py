@@ -11,14 +11,13 @@ from wellworn.base.database import rows
 from wellworn.base.dates import iso
 from wellworn.base.terms import terms
 from wellworn.base.text import clip, one_line
-from wellworn.models.embedder import Vectors
 from wellworn.recall.index import HARNESS, POSITION, POSITION_BITS
 from wellworn.recall.passages import passage_texts
 from wellworn.recall.query import phrase
 from wellworn.recall.scope import Scope
 from wellworn.recall.topics.clusters import clusters
 from wellworn.recall.topics.labels import Label, Labeller
-from wellworn.recall.vectors import matrix, stored_vectors
+from wellworn.recall.vectors import Vectors, matrix, stored_vectors
 
 _SHORTEST = 40
 _MOST_THOUGHTS = 30_000

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wellworn.models.embedder import Vectors
+from wellworn.recall.vectors import Vectors
 
 _SEEDS = 2_500
 _MOST_CLUSTERS = 160
