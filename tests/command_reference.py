@@ -15,7 +15,9 @@ reports; `doctor` exits 1 on a fault; `hook` always exits 0.
 
 
 def helps(command, parent):
-    context = click.Context(command, parent, command.name, terminal_width=100, max_content_width=100)
+    context = click.Context(
+        command, parent, command.name, help_option_names=["-h", "--help"], terminal_width=100, max_content_width=100
+    )
     yield command.get_help(context)
     for subcommand in getattr(command, "commands", {}).values():
         yield from helps(subcommand, context)

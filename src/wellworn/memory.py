@@ -19,10 +19,11 @@ from wellworn.recall import embedding, health, lookup, wording
 from wellworn.recall.brief import brief
 from wellworn.recall.hit import Hit
 from wellworn.recall.index import read_index
+from wellworn.recall.mending import repair
 from wellworn.recall.query import Query, Vocabulary
 from wellworn.recall.scope import Scope, Viewer
 from wellworn.recall.search import apply_filters, search
-from wellworn.recall.upkeep import Upkeep, no_progress, repair
+from wellworn.recall.upkeep import Upkeep, no_progress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

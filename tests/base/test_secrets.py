@@ -41,9 +41,7 @@ SURROUNDINGS = [
 def fill(template, seed=0):
     """Put random characters for each {24}: hexadecimal for {24h}, capitals for {24u}, small for {24l}."""
     chance = random.Random(seed)
-    return re.sub(
-        r"\{(\d+)([hlu]?)\}", lambda m: "".join(chance.choices(ALPHABETS[m[2]], k=int(m[1]))), template
-    )
+    return re.sub(r"\{(\d+)([hlu]?)\}", lambda m: "".join(chance.choices(ALPHABETS[m[2]], k=int(m[1]))), template)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,3 @@
-
 import pytest
 from driving import ask, run
 from fake_model import FakeModel, Status

@@ -1,12 +1,13 @@
 """Erasing the text that a model drew from conversations which have since been forgotten or paused."""
 
-from wellworn.base.activity import Activity
+from wellworn.base.activity import ENTRY_ERASED, Activity
 from wellworn.base.database import column, listed, rows
 from wellworn.base.home import Home
 from wellworn.journal.backfill.erasure import forget_topics
 from wellworn.journal.timeline import source_mark
-from wellworn.recall.index import read_index, write_index
-from wellworn.recall.upkeep import Upkeep, purge
+from wellworn.journal.traces import wipe_erased_entries
+from wellworn.recall.index import read_index
+from wellworn.recall.upkeep import Upkeep
 from wellworn.vault.store import Vault
 
 
@@ -24,11 +25,11 @@ def forget_derived(home: Home) -> int:
     days = rows(db, query, (listed(gone),))
     if days:
         with (vault := Vault(home)).changing("Forget days of the timeline"):
-            for _, path in days:
+            for id, path in days:
+                activity.owe(ENTRY_ERASED + id)
                 vault.remove(path)
         Upkeep(home).written([path for _, path in days])
-        purge(write_index(home))
         for id, _ in days:
             activity.mark(source_mark(id), None)
-        activity.erase(id for id, _ in days)
+        wipe_erased_entries(home)
     return len(days)

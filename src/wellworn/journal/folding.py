@@ -51,7 +51,7 @@ def fold_logs(home: Home) -> int:
     if not (duty := model_on_duty(home, "folding")):
         return 0
     scope = sight.everything_shared(home)
-    if home.now() - scope.activity.marked("logs folded", 0) < _EVERY:
+    if abs(home.now() - scope.activity.marked("logs folded", 0)) < _EVERY:
         return 0
     tasks = (
         (f"folding {batch[0].id}", partial(_fold, home, duty[0], list(projects), batch))

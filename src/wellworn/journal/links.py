@@ -76,7 +76,7 @@ def link_entries(home: Home) -> int:
     notes, activity = _notes(scope), scope.activity
     looked = {id: activity.marked(f"links of {id}", 0) for id in notes}
     fresh = [note for note in notes.values() if note.time > max(since, looked[note.id])]
-    is_time = home.now() - activity.marked("links revisited", 0) >= DAY
+    is_time = abs(home.now() - activity.marked("links revisited", 0)) >= DAY
     old = sorted(set(notes.values()) - set(fresh), key=lambda note: looked[note.id])[: _LOOKED_OVER * is_time]
     names = Counter(
         Path(path).stem.casefold() for (path,) in scope.db.execute("SELECT path FROM notes WHERE source = 'entry'")

@@ -19,7 +19,7 @@ def model_on_duty(home: Home, job: str) -> tuple[Model, float] | None:
         if since is not None:
             activity.mark(mark, None)
         return None
-    if since is None:
+    if since is None or since > home.now():
         activity.mark(mark, since := home.now() - DAY)
     return model, since
 
@@ -30,7 +30,7 @@ def in_turn(home: Home, tasks: Mapping[str, Callable[[], object]]) -> int:
     failures = {name: activity.marked(f"failures of {name}", 0) for name in tasks}
     for name in sorted(tasks, key=failures.__getitem__):
         wait = min(_HOUR * 2 ** failures[name], 7 * DAY) * (failures[name] > 2)
-        if wait and home.now() < activity.marked(f"last failure of {name}", 0) + wait:
+        if abs(home.now() - activity.marked(f"last failure of {name}", 0)) < wait:
             continue
         try:
             tasks[name]()

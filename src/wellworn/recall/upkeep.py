@@ -15,8 +15,7 @@ from wellworn.base.files import stamp
 from wellworn.recall import message_index, postings
 from wellworn.recall.documents import find_documents
 from wellworn.recall.index import INDEX, read_index, write_index
-from wellworn.recall.mending import purge as purge
-from wellworn.recall.mending import repair as repair
+from wellworn.recall.mending import purge, repair
 from wellworn.transcripts.locations import transcripts_in, usual_transcripts
 from wellworn.vault.layout import entry_stamps, folder_stamps
 
