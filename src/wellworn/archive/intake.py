@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Iterator
 from threading import Thread
@@ -115,5 +116,7 @@ def _serve_parent() -> None:
             os._exit(1)
 
     gc.disable()  # records hold no cycles, and looking for them takes a fifth of the time
+    if sys.platform != "win32":
+        os.nice(5)  # the parent, which writes and compiles the secret scanner, is what the run waits for
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()

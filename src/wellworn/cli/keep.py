@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import threading
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 
 def index_with_progress(memory: Memory, paths: Sequence[str] = (), **options: bool) -> dict[str, Any]:
+    gc.set_threshold(200_000)  # indexing makes many small objects and hardly a cycle
     with output.progress_bars() as progress:
         return memory.index(paths, parallel=True, progress=progress, **options)
 

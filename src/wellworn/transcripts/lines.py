@@ -13,7 +13,8 @@ from wellworn.base.errors import WellwornError
 from wellworn.transcripts.model import Cursor
 
 LONGEST_LINE = 32 << 20
-_BLOCK = 2 << 20
+# Small enough to stay in the processor's cache between reading and decoding.
+_BLOCK = 120 << 10
 _CHECKED = 256
 _UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
 
@@ -49,7 +50,7 @@ def read_records(path: str, cursor: Cursor, decoder: Decoder[T]) -> Iterator[tup
     with open_transcript(path) as file:
         file.seek(max(offset - _CHECKED, 0))
         recent = file.read(min(offset, _CHECKED))
-        while block := file.read(_BLOCK):
+        while block := file.read(max(_BLOCK, len(pending))):
             block = pending + block
             start = block.find(b"\n") + 1 if oversize else 0
             end = block.rfind(b"\n") + 1

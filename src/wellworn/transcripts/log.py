@@ -39,10 +39,11 @@ class LogReader(ABC, Generic[R]):
         """Tell the recorder what this record says."""
 
     def __iter__(self) -> Iterator[Reading]:
-        for records, cursor in read_records(self.path, self._cursor, self.decoder):
+        cursor = None
+        for records, cursor in read_records(self.path, self._cursor, self.decoder):  # noqa: B007 (the last is kept)
             for record in records:
                 self.record(record)
+        if cursor:
             conversation = self.recorder.take()
-            state = _State(self.recorder.conversation, self.recorder.turn, self.marks)
-            cursor.state = msgspec.json.encode(state)
+            cursor.state = msgspec.json.encode(_State(self.recorder.conversation, self.recorder.turn, self.marks))
             yield Reading([conversation] if conversation.id else [], cursor)
