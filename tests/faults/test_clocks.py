@@ -39,3 +39,29 @@ def test_a_project_forgotten_under_a_slow_clock_stays_forgotten():
     session.user("More on Zanzibar")
     index(rebuild=True)
     assert search("zanzibar") == []
+
+
+def test_a_project_forgotten_under_a_fast_clock_can_start_afresh(home):
+    Claude().exchange("Plan the Zanzibar merger", "It closes in May.")
+    Memory(clock=lambda: time.time() + 400 * DAY).forget(project="shop")
+    dated = ARCHIVE.read(home).execute("SELECT max(time) FROM forgotten").get
+
+    Claude(at=time.time() - 60).exchange("Count the dunlins", "There are nine.")
+    index()
+    Claude(at=time.time() - 9 * DAY).exchange("Zanzibar, from a backup", "It closes in May.")
+    index(rebuild=True)
+    assert len(search("dunlins")) == 1 and search("zanzibar") == []
+    assert ARCHIVE.read(home).execute("SELECT max(time) FROM forgotten").get == dated
+
+    Memory().forget(project="shop")
+    index(rebuild=True)
+    assert search("dunlins") == []
+
+
+def test_indexing_under_a_slow_clock_does_not_shorten_a_tombstone():
+    Claude().exchange("Plan the Zanzibar merger", "It closes in May.")
+    Memory().forget(project="shop")
+    Claude(at=time.time() - 3600).exchange("Zanzibar, from a backup", "It closes in May.")
+    assert Memory(clock=lambda: time.time() - 400 * DAY).search("zanzibar") == []
+    index(rebuild=True)
+    assert search("zanzibar") == []

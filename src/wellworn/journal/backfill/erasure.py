@@ -2,6 +2,7 @@
 
 import os
 
+from wellworn.archive.forgetting import PROJECT
 from wellworn.base.database import Lock, Transaction, column, scrub
 from wellworn.base.home import Home
 from wellworn.journal.backfill import plan, state
@@ -14,7 +15,7 @@ def forget_topics(home: Home, sessions: set[str]) -> None:
         return
     db = state.STATE.write(home)
     projects = set(column(read_index(home), "SELECT DISTINCT project FROM sessions"))
-    forgotten_projects = [name.removesuffix(".git") for name in sessions if name.startswith("project:")]
+    forgotten_projects = [name.removesuffix(".git") for name in sessions if name.startswith(PROJECT)]
     with Lock(home, "plan"), Transaction(db):
         every = state.topics_at(db, state.FOUND, state.SIFTED, state.CURATED, state.PLANNED)
         gone = [topic for topic in every if sessions.intersection(topic.sessions)]

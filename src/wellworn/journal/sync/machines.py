@@ -9,6 +9,7 @@ import msgspec
 from apsw import Connection
 
 from wellworn.archive import forgetting
+from wellworn.archive.forgetting import PROJECT
 from wellworn.archive.store import ARCHIVE, message_id
 from wellworn.base.activity import Activity
 from wellworn.base.database import Lock, Transaction, column
@@ -20,7 +21,6 @@ from wellworn.vault.entry import digest
 from wellworn.vault.store import Vault
 
 _FOLDER = (".wellworn", "machines")
-_PROJECT = "project:"
 _SYSTEM_ID = Path("/etc/machine-id")
 
 
@@ -77,7 +77,7 @@ def take_notice(home: Home, machine: str) -> None:
             db = ARCHIVE.write(home)
             forgetting.condemn(db, sessions, home.now())
             for key, time in projects.items():
-                forgetting.condemn(db, [_PROJECT + key], time)
+                forgetting.condemn(db, [PROJECT + key], time)
             with Transaction(db):
                 db.executemany("INSERT OR IGNORE INTO erased VALUES (?)", keys)
     if sessions:
@@ -137,8 +137,8 @@ def _together(notices: list[Notice]) -> Notice:
 def _tombstones(db: Connection) -> Notice:
     times: dict[str, float] = dict(db.execute("SELECT name, time FROM forgotten"))
     return Notice(
-        forgotten={name for name in times if not name.startswith(_PROJECT)},
-        projects={digest(name.removeprefix(_PROJECT)): t for name, t in times.items() if name.startswith(_PROJECT)},
+        forgotten={name for name in times if not name.startswith(PROJECT)},
+        projects={digest(name.removeprefix(PROJECT)): t for name, t in times.items() if name.startswith(PROJECT)},
         erased=set(map(message_id, column(db, "SELECT key FROM erased"))),
     )
 
