@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeVar
 from wellworn.base.database import column, rows
 from wellworn.base.dates import Span, local_day
 from wellworn.base.text import clip, one_line
-from wellworn.journal.timeline import COMMITS
 from wellworn.recall.scope import Scope
 from wellworn.transcripts.kinds import LONGEST_NARRATION
+from wellworn.transcripts.model import COMMITS
 
 T = TypeVar("T")
 

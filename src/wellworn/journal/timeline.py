@@ -12,9 +12,9 @@ from wellworn.recall.index import POSITION_BITS, SAID
 from wellworn.recall.query import phrase
 from wellworn.recall.scope import Scope
 from wellworn.recall.search import apply_filters
+from wellworn.transcripts.model import COMMITS
 from wellworn.vault.entry import digest
 
-COMMITS = "git"  # the host whose sessions are a repository's commits of one day
 _MOST_TITLES = 5
 
 Place = tuple[str, str]  # a local day and a project

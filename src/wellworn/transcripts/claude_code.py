@@ -6,11 +6,10 @@ from pathlib import PurePath
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from wellworn.transcripts.lines import decode_field
+from wellworn.transcripts.lines import NULL, decode_field
 from wellworn.transcripts.log import LogReader
 from wellworn.transcripts.recorder import runs_wellworn
 
-_NULL = Raw(b"null")
 _EDITS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _TYPED_COMMAND = re.compile(r"<bash-input>(.*)</bash-input>", re.S)
 _REFUSAL = re.compile(
@@ -24,9 +23,9 @@ class Block(Struct, gc=False):
     text: str | None = None
     id: str = ""
     name: str = ""
-    input: Raw = _NULL
+    input: Raw = NULL
     tool_use_id: str = ""
-    content: Raw = _NULL
+    content: Raw = NULL
     is_error: bool | None = None
 
 
@@ -37,9 +36,9 @@ class Body(Struct, gc=False):
 
 class Attachment(Struct, rename="camel", gc=False):
     type: str = ""
-    prompt: Raw = _NULL
+    prompt: Raw = NULL
     hook_event: str | None = None
-    content: Raw = _NULL
+    content: Raw = NULL
 
 
 class Record(Struct, rename="camel", gc=False):

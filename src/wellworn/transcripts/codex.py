@@ -10,15 +10,15 @@ import shlex
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from wellworn.transcripts.lines import decode_field
+from wellworn.transcripts.lines import NULL, decode_field
 from wellworn.transcripts.log import LogReader
+from wellworn.transcripts.recorder import patched_files
 
-_NULL = Raw(b"null")
 # The approval reviewer only quotes other sessions.
 _LONGEST_REVIEW = 300
+_LONGEST_CONTEXT = 2_000
 _EXIT_CODE = re.compile(r'(?:^Process exited with code |^Exit code: |"exit_code":\s*)(-?\d{1,9})', re.M)
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)", re.M)
-_PATCHED = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.M)
 _SCRIPTED_COMMAND = re.compile(r'\bcmd"?:\s*("(?:[^"\\]|\\.)*")')
 
 
@@ -42,15 +42,15 @@ class Item(Struct):
     phase: str | None = None
     message: str | None = None
     text: str | None = None
-    content: Raw = _NULL
+    content: Raw = NULL
     fragments: list[Part] = []
     name: str = ""
-    arguments: Raw = _NULL
-    input: Raw = _NULL
-    output: Raw = _NULL
+    arguments: Raw = NULL
+    input: Raw = NULL
+    output: Raw = NULL
     command: str | list[str] = ""
     exit_code: int | None = None
-    aggregated_output: Raw = _NULL
+    aggregated_output: Raw = NULL
     changes: dict[str, Raw] = {}
     status: str | None = None
     success: bool | None = None
@@ -62,7 +62,7 @@ class Item(Struct):
 class Meta(Struct):
     id: str = ""
     cwd: str | None = None
-    source: Raw = _NULL
+    source: Raw = NULL
     git: Git | None = None
     history_mode: str | None = None
     parent_thread_id: str | None = None
@@ -74,7 +74,7 @@ class Record(Struct, gc=False):
     type: str = ""
     timestamp: str | None = None
     ordinal: int | None = None
-    payload: Raw = _NULL
+    payload: Raw = NULL
 
 
 class Arguments(Struct):
@@ -177,7 +177,7 @@ class CodexReader(LogReader[Record]):
             if text.startswith("<hook_prompt"):
                 self.recorder.turn.muted |= "wellworn-" in text
             elif re.match(r"<(?:[a-z]+_[a-z_]+|skill)>|# AGENTS\.md instructions", text):
-                self.recorder.notice(f"{place}user{text}", text, limit=2_000)
+                self.recorder.notice(f"{place}user{text}", text, limit=_LONGEST_CONTEXT)
         elif item.type in ("function_call", "custom_tool_call"):
             self.recorder.tool_call()
             if item.name == "request_user_input":
@@ -193,7 +193,7 @@ class CodexReader(LogReader[Record]):
 
     def _call(self, item: Item, identity: str) -> None:
         if item.name == "apply_patch":
-            self.recorder.edit(identity, item.call_id, _PATCHED.findall(_text(item.input)))
+            self.recorder.edit(identity, item.call_id, patched_files(_text(item.input)))
         elif item.name == "exec":
             literals = _SCRIPTED_COMMAND.findall(_text(item.input))
             self.recorder.command(identity, item.call_id, "\n".join(map(_text, literals)))

@@ -8,7 +8,7 @@ from contextlib import suppress
 from wellworn.base.errors import NotFoundError, WellwornError
 from wellworn.base.repository import identify, portable
 from wellworn.transcripts.exports import Remark, by_day
-from wellworn.transcripts.model import Conversation, Cursor, Reading, message_key
+from wellworn.transcripts.model import COMMITS, Conversation, Cursor, Reading, message_key
 
 _SECONDS = 120
 # Not `--all`, which has stashes and notes.
@@ -39,7 +39,7 @@ def read_commits(path: str, cursor: Cursor, identities: tuple[str, ...]) -> Iter
     read = cursor.state.decode().split() if cursor.check == check else []
     log = _log(path, authors, "--reverse", "-z", "--format=%at %B", known=read)
     folder = portable(_folder(path))
-    place = Conversation(identify(folder) or folder, "git", folder, in_repository=True)
+    place = Conversation(identify(folder) or folder, COMMITS, folder, in_repository=True)
     days = [day for day in by_day(place, map(_remark, log.split("\0")[:-1])) if day.messages]
     yield Reading(days, Cursor(check=check, state=" ".join(tips).encode()))
 

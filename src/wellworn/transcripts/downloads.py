@@ -10,10 +10,11 @@ from wellworn.transcripts.discord import read_discord
 from wellworn.transcripts.exports import ExportReader
 from wellworn.transcripts.github import read_github
 from wellworn.transcripts.model import Conversation, Cursor, Reading
-from wellworn.transcripts.signs import HEAD, has_keys
+from wellworn.transcripts.signs import HEAD, has_keys, opens_with
 from wellworn.transcripts.zips import Zip, damage_explained
 
-_READING = 4 << 20
+# What one reading holds, in characters, with an allowance for the rest of each message.
+_READING, _PER_MESSAGE = 4 << 20, 200
 
 
 def is_export(path: str, head: bytes) -> bool:
@@ -28,7 +29,8 @@ def read_export(path: str, cursor: Cursor, identities: tuple[str, ...]) -> Itera
             skipped += 1
         elif conversation.messages:
             conversations.append(conversation)
-            size, found = size + sum(len(message.text) + 200 for message in conversation.messages), True
+            size += sum(len(message.text) + _PER_MESSAGE for message in conversation.messages)
+            found = True
         if size > _READING:
             yield Reading(conversations, Cursor(skipped=skipped))
             conversations, size = [], 0
@@ -73,7 +75,7 @@ def _is_zip(path: str, head: bytes) -> bool:
 def _reader_for(name: str, head: bytes) -> ExportReader | None:
     if has_keys(head, "ID", "Timestamp", "Contents") or b"ID,Timestamp,Contents" in head[:30]:
         return read_discord
-    if not head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"[", b"{")):
+    if not opens_with(head, b"[", b"{"):
         return None
     if has_keys(head, "chat_messages", "uuid"):
         return read_claude_ai

@@ -8,11 +8,10 @@ from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
 from wellworn.transcripts.exports import items
-from wellworn.transcripts.lines import decode_field
+from wellworn.transcripts.lines import NULL, decode_field
 from wellworn.transcripts.log import LogReader
 from wellworn.transcripts.model import Cursor, Reading, message_key
 
-_NULL = Raw(b"null")
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.S)
 _ATTACHED = "--- Content from referenced files ---"
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,9})$", re.M)
@@ -43,8 +42,8 @@ class Call(Struct):
     id: str = ""
     name: str = ""
     status: str = ""
-    args: Raw = _NULL
-    result: Raw = _NULL
+    args: Raw = NULL
+    result: Raw = NULL
 
 
 class Record(Struct, rename="camel"):
@@ -58,8 +57,8 @@ class Record(Struct, rename="camel"):
     id: str = ""
     type: str = ""
     timestamp: str | None = None
-    content: Raw = _NULL
-    display_content: Raw = _NULL
+    content: Raw = NULL
+    display_content: Raw = NULL
     tool_calls: list[Call] | None = None
 
 
@@ -157,7 +156,7 @@ class GeminiReader(LogReader[Record]):
 
 
 def _list(raw: Raw) -> list[Part]:
-    content = "" if raw is _NULL else decode_field(raw, _parts, "")
+    content = "" if raw is NULL else decode_field(raw, _parts, "")
     parts = content if isinstance(content, list) else [content]
     return [Part(part) if isinstance(part, str) else part for part in parts]
 

@@ -13,6 +13,8 @@ from wellworn.base.errors import WellwornError
 from wellworn.transcripts.model import Cursor
 
 LONGEST_LINE = 32 << 20
+# The default of a field that is left undecoded.
+NULL = msgspec.Raw(b"null")
 # Small enough to stay in the processor's cache between reading and decoding.
 _BLOCK = 120 << 10
 _CHECKED = 256
@@ -50,7 +52,8 @@ def read_records(path: str, cursor: Cursor, decoder: Decoder[T]) -> Iterator[tup
     with open_transcript(path) as file:
         file.seek(max(offset - _CHECKED, 0))
         recent = file.read(min(offset, _CHECKED))
-        while block := file.read(max(_BLOCK, len(pending))):
+        # Reads double along a long line, so that joining them is not quadratic, but not past the limit.
+        while block := file.read(max(_BLOCK, min(len(pending), LONGEST_LINE - len(pending)))):
             block = pending + block
             start = block.find(b"\n") + 1 if oversize else 0
             end = block.rfind(b"\n") + 1

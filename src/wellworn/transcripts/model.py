@@ -6,6 +6,8 @@ from msgspec import Struct
 
 # The outcome of a prompt that is known only from a host's history. It gives way to the transcript, if one comes.
 UNRECORDED = "unrecorded"
+# The host whose sessions are a repository's commits of one day.
+COMMITS = "git"
 
 
 def message_key(identity: str) -> int:

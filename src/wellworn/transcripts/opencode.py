@@ -13,14 +13,12 @@ from msgspec.json import Decoder
 
 from wellworn.base.errors import WellwornError
 from wellworn.transcripts.exports import timestamp
-from wellworn.transcripts.lines import LONGEST_LINE, decode_field
+from wellworn.transcripts.lines import LONGEST_LINE, NULL, decode_field
 from wellworn.transcripts.model import Conversation, Cursor, Reading
-from wellworn.transcripts.recorder import Recorder, Turn
+from wellworn.transcripts.recorder import Recorder, Turn, patched_files
 
-_NULL = Raw(b"null")
 _SESSIONS_A_READING = 50
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"', re.S)
-_PATCHED = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.M)
 _REFUSAL = re.compile(r"(?:Error: )?(?:The user (?:rejected|has specified a rule)|Tool execution aborted)")
 _SESSIONS = """
     SELECT id, parent_id, directory, title, time_updated + ifnull(changes, 0) FROM session LEFT JOIN (
@@ -44,7 +42,7 @@ class Times(Struct):
 class Post(Struct):
     role: str = ""
     time: Times = field(default_factory=Times)
-    summary: Raw = _NULL
+    summary: Raw = NULL
 
 
 class Input(Struct, rename="camel"):
@@ -59,8 +57,8 @@ class Ending(Struct):
 
 class State(Struct):
     status: str = ""
-    input: Raw = _NULL
-    metadata: Raw = _NULL
+    input: Raw = NULL
+    metadata: Raw = NULL
     output: str = ""
     error: str = ""
 
@@ -139,7 +137,7 @@ def _call(recorder: Recorder, identity: str, part: Part, state: State) -> None:
     if part.tool == "bash":
         recorder.command(identity, part.call, given.command)
     elif part.tool in ("edit", "multiedit", "write", "patch", "apply_patch"):
-        recorder.edit(identity, part.call, [given.file_path] if given.file_path else _PATCHED.findall(given.patch_text))
+        recorder.edit(identity, part.call, [given.file_path] if given.file_path else patched_files(given.patch_text))
     if state.status == "error":
         recorder.result(part.call, "refused" if _REFUSAL.match(state.error) else "failed", state.error)
     else:

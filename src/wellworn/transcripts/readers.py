@@ -11,7 +11,7 @@ from wellworn.transcripts.claude_code import ClaudeCodeReader
 from wellworn.transcripts.codex import CodexReader
 from wellworn.transcripts.lines import open_transcript
 from wellworn.transcripts.model import Cursor, Reading
-from wellworn.transcripts.signs import HEAD, has_keys
+from wellworn.transcripts.signs import HEAD, has_keys, opens_with
 
 Reader = Callable[[str, Cursor], Iterable[Reading]]
 
@@ -48,7 +48,7 @@ def recognise(path: str, identities: tuple[str, ...] = ()) -> Reader | None:
         return read_history
     if has_keys(head.partition(b"\n")[0], "hook_event_name", "session_id"):
         return None
-    if ".jsonl" in os.path.basename(path).lower() or head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b'{"'):
+    if ".jsonl" in os.path.basename(path).lower() or opens_with(head, b'{"'):
         if _is_claude_code(head):
             return ClaudeCodeReader
         if has_keys(head, "session", "text"):

@@ -24,6 +24,7 @@ _OWN_TEXT = re.compile(rf"{OWN_TAG}(\w+)>.*?(?:</wellworn-\1>|\Z)", re.S)
 _OWN_COMMAND = re.compile(
     r"""(?:(?:uvx?|pipx|python[\d.]*|timeout|nice|xargs) (?:\S+ ){0,3}?)?(?:\S*/)?wellworn["']?(?: |$)"""
 )
+_PATCHED = re.compile(r"^\*\*\* (?:Add File|Update File|Delete File|Move to): (.+)$", re.M)
 _PUSHED_TO = re.compile(r"^(?:To |origin\t)(\S+)", re.M)
 
 
@@ -184,6 +185,11 @@ class Recorder:
 
 def runs_wellworn(command: str) -> bool:
     return "wellworn" in command and any(map(_OWN_COMMAND.match, invocations(command)))
+
+
+def patched_files(patch: str) -> list[str]:
+    """The paths in a call of `apply_patch`."""
+    return _PATCHED.findall(patch)
 
 
 def excerpt(text: str, limit: int) -> str:

@@ -11,9 +11,9 @@ from wellworn.base.text import clip, one_line
 from wellworn.journal import drafts, material, sight
 from wellworn.journal.backfill import state
 from wellworn.journal.drafts import Type
-from wellworn.journal.timeline import COMMITS
 from wellworn.models.asking import Model
 from wellworn.recall.scope import Scope
+from wellworn.transcripts.model import COMMITS
 
 # An outline grows with its conversation, between these sizes.
 _SHORTEST, _LONGEST, _PER_TURN = 1500, 8000, 25

@@ -7,8 +7,9 @@ from typing import Any
 from starlette.responses import Response
 
 from wellworn.base.dates import parse_span
-from wellworn.journal.timeline import COMMITS, days
+from wellworn.journal.timeline import days
 from wellworn.recall.scope import Scope
+from wellworn.transcripts.model import COMMITS
 from wellworn.web import charts
 from wellworn.web.pages.visit import Visit
 
