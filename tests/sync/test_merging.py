@@ -3,7 +3,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wellworn.journal.profiles import facts_in, with_facts
+from wellworn.journal.generated import facts_in, with_facts
 from wellworn.journal.sync.entries import Version, merge_entry
 from wellworn.journal.sync.lines import merge_lines
 from wellworn.vault.layout import CONFLICT_FLAG

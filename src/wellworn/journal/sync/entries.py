@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from wellworn.base.dates import parse_span
 from wellworn.base.errors import WellwornError
-from wellworn.journal.profiles import facts_in, with_facts
+from wellworn.journal.generated import facts_in, with_facts
 from wellworn.journal.sync.lines import Clash, merge_items, merge_lines
 from wellworn.vault import front_matter
 from wellworn.vault.entry import digest
