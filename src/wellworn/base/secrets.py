@@ -17,6 +17,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
+from wellworn.base.odd_words import SHORTEST_KEY, could_be_key, is_odd
 from wellworn.base.secret_rules import KEY_TAIL_BACKWARDS, PHRASES, SHAPES, Rule
 
 if TYPE_CHECKING:
@@ -28,35 +29,8 @@ MARK = "[REDACTED:"
 WORD_CHARACTERS = string.ascii_letters + string.digits + "+/_-"
 WORD_MASK = bytes(ord("x" if chr(byte) in WORD_CHARACTERS else " ") for byte in range(256))
 # Spelt out, because `re` searches for a literal many times faster than for a class.
-LONG_WORD = re.compile(b"x" * 14 + b"x*")
+LONG_WORD = re.compile(b"x" * SHORTEST_KEY + b"x*")
 
-HEX = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|(?:0x)?[\da-f]{18,}+"
-HASH = re.compile(rf"(?i)(?<![\da-f])(?:{HEX})(?![a-z\d])")
-ANY_HASH = re.compile(rf"(?i)(?<![a-z\d])(?:{HEX}|[\da-f]{{7,}}+)(?![a-z\d])")
-# Ids of model calls, GitHub nodes and ULIDs, and package checksums.
-PUBLIC_ID = re.compile(
-    r"(?<![A-Za-z\d])(?:(?:(?:srv)?toolu|msg|req|call|resp|session)_\w{20,60}|[A-Z]{1,5}_kw[\w-]+"
-    r"|01[\dA-Z]{24}\b|sha\d{1,3}-.+)"
-)
-# The first of two characters that seldom meet in a name: about two pairs in three of a random key.
-CLASH = re.compile(
-    r"""(?x) [A-Za-z](?=\d) | \d(?=[A-Za-z]) | [a-z](?=[A-Z]) (?!.[a-z]) | [A-Z](?=[A-Z][a-z])
-        | (?i: [jqz](?=[a-z]) | [a-z](?=[jqz]) ) (?<! [a-z](?=[A-Z]) )
-        | (?![a-z][A-Z]) (?i:
-            (?! [bcdfgpt][lr] | [cgpstw]h | [lnrs][cdfgklmnprstv] | [bcdfgkmpt][st] | ck | m[bp] | (.)\1 )
-            [b-df-hj-np-tv-xz] (?=[b-df-hj-np-tv-xz]) )"""
-)
-CROWD, WINDOW = 6, 18
-# A quick test that spares most names and paths the count of clashes.
-UNLIKE_A_NAME = re.compile(r"\d(?:[A-Za-z]|.{,8}\d)|[A-Z][a-z]?[A-Z\d]|_[a-z]{30}")
-ISSUED = re.compile(r"(?:[a-z]{2,8}[_-]){1,3}+(?:(?=(?:[^A-Z]*+[A-Z]){3})[\w-]{16,}|[a-z]{30,})")
-SECRET_NEARBY = re.compile(r"(?i)(?:key|token|secret|auth|authorization|private|access)(?![a-z])[^/@]*$")
-LABEL = re.compile(r"""(?i)(?<![\w.-])([\w.-]++)[\s'"\\]{,4}[=:>,|?]{1,4}[\s'"`=\\]{,5}$""")
-HASH_LABEL = re.compile(
-    r"(?i)(?:id|sha\d*|md5|hash|sum|digest|commit|head|base|parent|tree|ref|rev|session|version|path)s?$"
-)
-DATE = re.compile(r"\d{4}-\d\d-")
-FILE_PATH = re.compile(r"(?<![\w/])(?:~|/Users|/home|/private|/tmp|/var)/[\w/.@+-]*$")
 # Sidekiq's licences are too short to look random, and are known by this host name.
 SIDEKIQ_HOST = "contribsys"
 
@@ -130,10 +104,10 @@ class Batch:
     def odd_words(self) -> dict[str, list[tuple[int, int]]]:
         """The bounds of each text's random-looking words and hashes."""
         words = defaultdict(list)
-        is_odd = functools.cache(_is_odd)
+        judge = functools.cache(is_odd)
         for match in LONG_WORD.finditer(self._bytes.translate(WORD_MASK)):
             start, end = match.span()
-            if is_odd(self._bytes[start:end]):
+            if judge(self._bytes[start:end]):
                 text, offset = self._place(start)
                 words[text].append((offset, offset + end - start))
         return words
@@ -148,48 +122,11 @@ def _byte_per_character(text: str) -> bytes:
     return text.encode("ascii", "replace")
 
 
-def _is_odd(letters: bytes) -> bool:
-    word = letters.decode()
-    if not UNLIKE_A_NAME.search(word):
-        return False
-    return _looks_random(word) or bool(len(word) >= 20 and HASH.search(word))
-
-
-def _looks_random(word: str) -> bool:
-    """Whether a word is shaped like an issued key, or clashes crowd together anywhere in it."""
-    if ISSUED.fullmatch(word):
-        return True
-    clashes = [match.start() for match in CLASH.finditer(word)]
-    return any(last - first < WINDOW for first, last in zip(clashes, clashes[CROWD - 1 :], strict=False))
-
-
 def _unexplained(text: str, words: list[tuple[int, int]], spans: list[Span]) -> bool:
     """Whether any of the words could be a provider's key that our own rules have not found."""
     if spans:
         text = _replace(text, _merged(spans), blank=True)
-    for start, end in words:
-        word = PUBLIC_ID.sub("", text[start:end])
-        before = text[max(0, start - 200) : start]
-        # Checksums in go.sum and fingerprints of public keys are Base64 too.
-        if before.endswith(("h1:", "SHA256:")) or FILE_PATH.search(before + word[:20]):
-            continue
-        if any(_looks_random(part) for part in ANY_HASH.sub(" ", word).split() if len(part) >= 14):
-            return True
-        digits = HASH.search(word)
-        if digits and _hash_could_be_key(before[-60:], word[: digits.start()], text[end : end + 17]):
-            return True
-    return False
-
-
-def _hash_could_be_key(before: str, prefix: str, after: str) -> bool:
-    """Hexadecimal keys look like hashes and UUIDs, so they are known by a label or a further part."""
-    if prefix:
-        return "/" not in prefix and not DATE.match(prefix)
-    if re.search(r"\d\.$", before) or re.fullmatch(r"\.\w{16}", after):
-        return True
-    if label := LABEL.search(before):
-        return not HASH_LABEL.search(label[1])
-    return bool(SECRET_NEARBY.search(before))
+    return any(could_be_key(text, start, end) for start, end in words)
 
 
 _compiled = functools.cache(re.compile)
