@@ -144,7 +144,8 @@ def _open_for_reading(path: str, patience_ms: int) -> apsw.Connection:
 def scrub(db: apsw.Connection) -> None:
     """Leave no trace of deleted rows: in the file's free space, its log or a migration's backup."""
     folder, name = os.path.split(db.filename)
-    if db.execute("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE)").get[0]:
+    was_blocked, *_ = db.execute("VACUUM main; PRAGMA main.wal_checkpoint(TRUNCATE)").get
+    if was_blocked:
         raise BusyError(f"Another process is reading {name}, so its log is not wiped yet. Run: wellworn index")
     for other in os.listdir(folder):
         if other.startswith(f"{name}.backup-"):

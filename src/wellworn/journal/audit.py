@@ -28,13 +28,12 @@ def audit(scope: Scope) -> dict[str, Any]:
     every = lookup.entries(scope, bodies=True)
     entries = [entry for entry in every if entry["state"] == "active"]
     decisions = [entry for entry in entries if entry["type"] == "decision"]
+    reasoned = sum(bool(entry["why"]) for entry in decisions)
     readable = [entry for entry in entries if entry["type"] in _MEANT_TO_BE_READ]
     settled = iso(scope.home.now() - _TIME_TO_BE_READ)
     return {
         "entries": len(entries),
-        "decisions_with_a_reason": sum(bool(entry["why"]) for entry in decisions) / len(decisions)
-        if decisions
-        else None,
+        "decisions_with_a_reason": reasoned / len(decisions) if decisions else None,
         "projects_with_no_memory": [
             {"title": project, "mend": f"wellworn add --project {shlex.quote(project)} --title TOPIC"}
             for project in _bare_projects(scope, entries)

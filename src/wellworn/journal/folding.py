@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from wellworn.base import jsontext
+from wellworn.base.activity import Activity
 from wellworn.base.database import rows
 from wellworn.base.dates import DAY, local_day
 from wellworn.base.errors import WellwornError
@@ -106,6 +107,6 @@ def _fold(home: Home, model: Model, projects: list[str], logs: list[Log]) -> Non
                 before = vault.read(path)
                 paths.append(vault.update(before, structs.replace(before, status="archived")).path)
     Upkeep(home).written(paths)
-    activity = sight.everything_shared(home).activity
+    activity = Activity(home)
     for log in logs:
         activity.mark(f"folded {log.id}", log.stamp)

@@ -8,7 +8,8 @@ from wellworn.base.home import Home
 from wellworn.models.asking import Model, ModelError, NotNowError, model_for
 
 IDLE = 20 * 60
-_HOUR = 3600
+_HOUR, _LONGEST_WAIT = 3600, 7 * DAY
+_FAILURES_WITHOUT_WAIT = 2
 
 
 def model_on_duty(home: Home, job: str) -> tuple[Model, float] | None:
@@ -29,7 +30,7 @@ def in_turn(home: Home, tasks: Mapping[str, Callable[[], object]]) -> int:
     activity, done = Activity(home), 0
     failures = {name: activity.marked(f"failures of {name}", 0) for name in tasks}
     for name in sorted(tasks, key=failures.__getitem__):
-        wait = min(_HOUR * 2 ** failures[name], 7 * DAY) * (failures[name] > 2)
+        wait = min(_HOUR * 2 ** failures[name], _LONGEST_WAIT) if failures[name] > _FAILURES_WITHOUT_WAIT else 0
         if abs(home.now() - activity.marked(f"last failure of {name}", 0)) < wait:
             continue
         try:

@@ -18,6 +18,8 @@ from wellworn.web.links import Link, relinked
 # Parsing more would keep the reader waiting, and so long a text is mostly a pasted log.
 _LONGEST_PARSED = 200_000
 _EMBEDDED = re.compile(r"!\[[^\[\]]*\]\(data:image/[^\s)]+\)")
+# Headings, bullets, quotes, fences, the rules and edges of tables, emphasis and code.
+_MARKS = re.compile(r"(?m)^[ \t]*(?:#+|[-*>]) |^```\w*|^[|:\- ]{3,}$|^\||\|$|(?<= )(?:##+|---) |\*\*|`")
 
 
 def _fit_into_page(state: StateCore) -> None:
@@ -87,11 +89,7 @@ def message_html(text: str) -> Markup:
 def bare(text: str) -> str:
     """Markdown as one line of words."""
     text = relinked(text, lambda link: "" if link.is_embed else link.label or link.name)
-    return one_line(
-        re.sub(r"(?m)^[ \t]*(?:#+|[-*>]) |^```\w*|^[|:\- ]{3,}$|^\||\|$|(?<= )(?:##+|---) |\*\*|`", "", text).replace(
-            " | ", ", "
-        )
-    )
+    return one_line(_MARKS.sub("", text).replace(" | ", ", "))
 
 
 def gist(text: str, limit: int = 200) -> str:

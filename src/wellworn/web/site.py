@@ -1,6 +1,7 @@
 """The shared entries as a static site, with what Cloudflare needs to serve it behind Access."""
 
 import json
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -18,6 +19,7 @@ from wellworn.web.rendering import STATIC, templates
 # Lists the files of the last export, which are the only ones that the next may replace or remove.
 _MANIFEST = ".wellworn-site"
 _CLOUDFLARE = Path(__file__).with_name("cloudflare")
+_HARMLESS = {".git", ".DS_Store"}
 _SETTINGS = "wrangler.jsonc"
 _UPLOADED = "*\n!*.html\n!*.css\n!*.svg\n!*.js\nworker.js\n"
 
@@ -43,12 +45,10 @@ def write_site(scope: Scope, folder: Path) -> int:
 
 def _earlier_files(folder: Path) -> set[str]:
     if (folder / _MANIFEST).is_file():
-        return set((folder / _MANIFEST).read_text(encoding="utf-8-sig").splitlines()) & {
-            p.name for p in folder.iterdir()
-        }
-    if folder.exists() and (
-        not folder.is_dir() or any(path.name not in (".git", ".DS_Store") for path in folder.iterdir())
-    ):
+        listed = (folder / _MANIFEST).read_text(encoding="utf-8-sig").splitlines()
+        return set(listed) & set(os.listdir(folder))
+    is_empty = folder.is_dir() and _HARMLESS.issuperset(os.listdir(folder))
+    if folder.exists() and not is_empty:
         raise WellwornError(
             f"{folder} holds something other than an exported site, and was left untouched. Name a new folder."
         )

@@ -54,13 +54,9 @@ def write_topic(home: Home, model: Model, item: Item, sessions: list[str]) -> En
     for excerpt in _excerpts(wholes, set(terms(f"{item.title} {item.about}"))):
         sections.append(material.section(f"From {excerpt.heading}", [material.numbered(excerpt.turns, len(read) + 1)]))
         read += excerpt.turns
-    reply = (
-        model.ask(drafts.instructions("backfill", "entries", "drafting"), "\n\n".join(sections), Written)
-        if read
-        else None
-    )
-    entry = None
-    for draft in reply.entries[:1] if reply else []:
+    instructions, entry = drafts.instructions("backfill", "entries", "drafting"), None
+    drafted = model.ask(instructions, "\n\n".join(sections), Written).entries if read else []
+    for draft in drafted[:1]:
         # The type and the title are the user's, and hold wherever the entry has what the type demands.
         retitled = structs.replace(draft, title=item.title)
         for sound in drafts.sound([structs.replace(retitled, type=item.type), retitled])[:1]:
