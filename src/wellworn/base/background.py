@@ -9,12 +9,14 @@ from wellworn.base.database import Lock
 from wellworn.base.errors import BusyError
 from wellworn.base.home import Home
 
+_WANTED = "sweep-wanted"
+
 
 def start_sweep(home: Home) -> None:
     """Start a detached sweep, or have the running one go round once more."""
     if os.environ.get("WELLWORN_BACKGROUND") == "0":
         return
-    with open(os.path.join(home.folder("locks"), "sweep-wanted"), "wb"):
+    with open(os.path.join(home.folder("locks"), _WANTED), "wb"):
         pass
     try:
         with Lock(home, "sweep", patience_ms=0):
@@ -33,10 +35,14 @@ def start_sweep(home: Home) -> None:
         Popen(command, env=environment, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
 
 
+def is_sweep_wanted(home: Home) -> bool:
+    return os.path.exists(home.path("locks", _WANTED))
+
+
 def claim_sweep_request(home: Home) -> bool:
     """Whether a sweep has been asked for since the last claim."""
     try:
-        os.remove(home.path("locks", "sweep-wanted"))
+        os.remove(home.path("locks", _WANTED))
     except FileNotFoundError:
         return False
     return True

@@ -27,6 +27,12 @@ def local_day(seconds: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(seconds))
 
 
+def day_around(seconds: float) -> Span:
+    """From the local midnight before to the one after."""
+    year, month, day = time.localtime(seconds)[:3]
+    return _midnight(year, month, day), _midnight(year, month, day + 1)
+
+
 def parse_span(written: str, now: float) -> Span:
     """The time that an option such as `--since` names: `30d`, `yesterday`, `2026-03-01`, `1 March 2026`."""
     text = written.strip().lower()

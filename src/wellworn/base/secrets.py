@@ -18,6 +18,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
 from wellworn.base.odd_words import SHORTEST_KEY, could_be_key, is_odd
+from wellworn.base.private import without_private
 from wellworn.base.secret_rules import KEY_TAIL_BACKWARDS, PHRASES, SHAPES, Rule
 
 if TYPE_CHECKING:
@@ -49,6 +50,11 @@ class Span(NamedTuple):
 def redact(texts: Sequence[str], home: Home) -> list[Redacted]:
     """Replace each secret with `[REDACTED:<kind>]`. A text's kinds are listed once each, in order."""
     return Review(texts).finish(home)
+
+
+def cleaned(text: str, home: Home) -> str:
+    """One text, without its private parts or secrets."""
+    return redact([without_private(text)], home)[0].text
 
 
 def prepare(home: Home) -> None:

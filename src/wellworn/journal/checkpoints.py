@@ -98,7 +98,6 @@ class Checkpoints:
 
     def _reason(self, reply: str) -> str:
         """Redaction is slow for a hook, but comes only once a checkpoint, when the agent has already answered."""
-        from wellworn.base.private import without_private
-        from wellworn.base.secrets import redact
+        from wellworn.base.secrets import cleaned
 
-        return clip(one_line(redact([without_private(reply)], self._home)[0].text), _LONGEST_REASON)
+        return clip(one_line(cleaned(reply, self._home)), _LONGEST_REASON)

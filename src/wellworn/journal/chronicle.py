@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, structs
 
 from wellworn.base.database import column, listed, rows
-from wellworn.base.dates import Span, local_day, parse_span
+from wellworn.base.dates import Span, day_around, local_day, parse_span
 from wellworn.base.errors import WellwornError
 from wellworn.base.home import Home
 from wellworn.base.text import clip, one_line
@@ -19,9 +19,9 @@ from wellworn.models.asking import Model
 from wellworn.recall.scope import Scope
 from wellworn.recall.upkeep import Upkeep
 from wellworn.vault.entry import Entry, digest, with_defaults
+from wellworn.vault.layout import LINES_A_DAY
 from wellworn.vault.store import Vault
 
-_MOST_LINES = 3
 _MOST_DAYS = 20
 _ROOM_FOR_A_PROMPT = 600
 _ROOM_FOR_A_DAY = 16_000
@@ -65,7 +65,7 @@ def write_timeline(home: Home) -> int:
     if not (duty := model_on_duty(home, "timeline")):
         return 0
     model, since = duty
-    span = parse_span(local_day(since), since)[0], float("inf")
+    span = day_around(since)[0], float("inf")
     due = [day for day in unwritten_days(sight.everything_shared(home), span) if day.latest <= home.now() - IDLE]
     return in_turn(home, {f"timeline {days[0].id}": partial(write_days, home, model, days) for days in batches(due)})
 
@@ -119,7 +119,7 @@ def write_days(home: Home, model: Model, days: list[Day]) -> None:
             return
         for day, before, elsewhere in due:
             lines = [clip(line, 300) for line in lines_of("\n".join(map(one_line, written.get(day.day, []))))]
-            body = "\n".join(f"- {line}" for line in lines[:_MOST_LINES])
+            body = "\n".join(f"- {line}" for line in lines[:LINES_A_DAY])
             with suppress(WellwornError, FileNotFoundError):  # it was edited or removed just now
                 if after := _store(vault, day, before, body, elsewhere):
                     paths.append(after.path)

@@ -46,7 +46,7 @@ def refresh_profiles(home: Home, everywhere: bool = False, after_message: int = 
             before = vault.read(existing[project]) if project in existing else None
             entry = before or Entry(id=digest(f"profile {project}"), type="profile", title=project, projects=[project])
             body = with_facts(entry.body, facts_about(db, project, folders.get(project)))
-            after, mark = vault.cleaned([structs.replace(entry, body=body)])[0][0], f"profile {digest(project)}"
+            after, mark = vault.clean(structs.replace(entry, body=body)), f"profile {digest(project)}"
             # With nothing new here, another machine's facts stand, or the two would take turns for ever.
             if facts_in(entry.body) and activity.marked(mark) == digest(after.body):
                 continue

@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from wellworn.base.activity import VAULT_CHANGING, VAULT_EDITED, Activity
-from wellworn.base.background import claim_sweep_request
+from wellworn.base.background import claim_sweep_request, is_sweep_wanted
 from wellworn.base.database import DAMAGE, UNWRITABLE, Lock
 from wellworn.base.errors import BusyError, WellwornError
 from wellworn.journal.traces import wipe_erased_entries, wipe_erased_sessions
@@ -71,7 +71,9 @@ def jobs() -> dict[str, Callable[[Home], object]]:
     from wellworn.journal import annotations, chronicle, derived, folding, links, reviewer, sync
 
     return {
-        "index": lambda home: index_everything(home, (), False, False, False, no_progress),
+        "index": lambda home: index_everything(
+            home, (), rebuild=False, embed=False, parallel=False, progress=no_progress
+        ),
         "commits": lambda home: Upkeep(home).commits(),
         "forgetting": derived.forget_derived,
         "timeline": chronicle.write_timeline,
@@ -88,7 +90,7 @@ def sweep(home: Home) -> dict[str, str] | None:
     """Run every job, again if asked meanwhile. Returns the failures by job, or None if a sweep is running."""
     failures: dict[str, str] | None = None
     # The request is looked for once more after the lock is gone, or one made just then would be missed.
-    while failures is None or os.path.exists(home.path("locks", "sweep-wanted")):
+    while failures is None or is_sweep_wanted(home):
         try:
             with Lock(home, "sweep", patience_ms=100):
                 claim_sweep_request(home)

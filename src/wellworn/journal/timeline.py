@@ -5,7 +5,7 @@ from typing import Any
 
 from wellworn.archive.projects import project_named
 from wellworn.base.database import column, rows
-from wellworn.base.dates import DAY, Span, find_span, local_day, parse_span
+from wellworn.base.dates import DAY, Span, day_around, find_span, local_day, parse_span
 from wellworn.base.terms import terms
 from wellworn.base.text import clip, one_line
 from wellworn.recall.index import POSITION_BITS, SAID
@@ -59,7 +59,7 @@ def days(
     if start >= end or (words.strip() and not wanted):
         return []
     # Whole days, whatever the hour at which `30d` begins.
-    start = parse_span(local_day(max(start, 366 * DAY)), now)[0]
+    start = day_around(max(start, 366 * DAY))[0]
     apply_filters(scope, project=project and project_named(scope.db, project))
 
     written: dict[Place, tuple[str, list[str]]] = {}

@@ -92,7 +92,7 @@ class Writing:
                 raise checks.OutdatedReadError(before)
             after = self._changed(before, changes)
             if after.body != before.body:
-                after = self._vault.cleaned([after])[0][0]
+                after = self._vault.clean(after)
                 self._check_body(before, after.body, allow_removal, may_extend, is_pinned=bool(version))
             if not allow_removal:
                 after = _with_earlier_items(before, after)

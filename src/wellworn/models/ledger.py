@@ -6,7 +6,7 @@ from typing import Any
 
 from wellworn.base.activity import Activity
 from wellworn.base.database import Transaction, column, records
-from wellworn.base.dates import parse_span
+from wellworn.base.dates import day_around
 from wellworn.base.home import Home
 from wellworn.models.request import NotNowError, Usage
 
@@ -47,7 +47,7 @@ class Ledger:
             SELECT job, model, count(*) AS calls, count(*) FILTER (WHERE failed) AS failed,
                 sum(tokens_in) AS tokens_in, sum(tokens_out) AS tokens_out
             FROM model_calls WHERE time >= ? AND time < ? GROUP BY job, model"""
-        return records(self._activity.reader, query, parse_span("today", self._home.now()))
+        return records(self._activity.reader, query, day_around(self._home.now()))
 
     def is_resting(self, job: str, model: str) -> bool:
         """The rest doubles with each failure in a row."""

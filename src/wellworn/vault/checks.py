@@ -8,18 +8,20 @@ from wellworn.base.text import clip, one_line
 from wellworn.vault.entry import Entry
 from wellworn.vault.layout import CERTAINTIES, LIFETIMES, TYPES
 
+LONGEST_TITLE = 300
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 _ROOT_CAUSE = re.compile(r"^[^\w\n]*(?:root )?cause\b", re.I | re.M)
 _MARKER = re.compile(r"^(?:[-*+>#]+|\d+[.)])(?: |$)")
 _LINK = re.compile(r"(?<!!)\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]")
 # A sentence that keeps this share of its words has been corrected, not dropped.
 _KEPT = 0.6
+_MOST_LISTED = 20
 
 
 class LostMaterialError(WellwornError):
     def __init__(self, entry: Entry, lost: list[str]) -> None:
-        listing = "".join(f"\n  - {clip(sentence, 200)}" for sentence in lost[:20])
-        more = f"\n  … and {len(lost) - 20} more" * (len(lost) > 20)
+        listing = "".join(f"\n  - {clip(sentence, 200)}" for sentence in lost[:_MOST_LISTED])
+        more = f"\n  … and {len(lost) - _MOST_LISTED} more" if len(lost) > _MOST_LISTED else ""
         super().__init__(
             f"The revision of {entry.title!r} would drop:{listing}{more}\nKeep these, or allow it with --allow-removal."
         )
@@ -42,7 +44,10 @@ def check_entry(entry: Entry) -> None:
     has_cause = entry.why.strip() or _ROOT_CAUSE.search(entry.body)
     demands = (
         (not entry.title.strip(), "An entry needs a title that names its topic (--title)."),
-        (len(entry.title) > 300, "A title has at most 300 characters. Put the rest in the body."),
+        (
+            len(entry.title) > LONGEST_TITLE,
+            f"A title has at most {LONGEST_TITLE} characters. Put the rest in the body.",
+        ),
         (entry.type == "decision" and not entry.why.strip(), "A decision needs its reason (--why)."),
         (entry.type == "failure" and not has_cause, "A failure needs its root cause (--why)."),
         (

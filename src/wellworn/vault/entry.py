@@ -99,7 +99,7 @@ def parse(text: str, path: Path, name: str) -> Entry:
     folder = name.partition("/")[0].lower()
     by_folder = next((type for type, (own, _) in TYPES.items() if folder in (own, type)), "note")
     entry.type = entry.type if entry.type in TYPES else by_folder
-    entry.id = entry.id or digest(unicodedata.normalize("NFC", name))
+    entry.id = entry.id or id_by_name(name)
     entry.version = digest(text)
     entry.created = entry.created or entry.updated or path.stat().st_mtime
     entry.updated = entry.updated or entry.created
@@ -130,6 +130,11 @@ def render(entry: Entry, before: Entry | None = None, text_before: str = "") -> 
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def id_by_name(name: str) -> str:
+    """The id of an entry whose file gives none, from its path in the vault."""
+    return digest(unicodedata.normalize("NFC", name))
 
 
 def file_name(title: str) -> str:

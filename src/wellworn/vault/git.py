@@ -116,6 +116,9 @@ class Git:
             only = ("--pathspec-from-file=-", "--pathspec-file-nul")
             self("commit", "--quiet", "-m", message, *only, stdin=os.fsencode("\0".join(staged)))
 
+    def head(self) -> str:
+        return self("rev-parse", "HEAD").strip()
+
     def resolve(self, name: str) -> str | None:
         """The id of an object, if it is here."""
         answer = self("cat-file", "--batch-check=%(objectname)", stdin=f"{name}\n".encode()).strip()

@@ -31,6 +31,7 @@ GAINED_BY_USE = 7 * DAY
 CERTAINTIES = ("consensus", "observed", "inferred", "speculative", "contrarian")
 SUBSTRATES = ("fact", "episodic", "interior")
 INTERIOR_TYPES = ("hypothesis", "prediction", "reflection")
+LINES_A_DAY = 3  # in the timeline
 FIGURES = "figures"
 CONFLICT_FLAG = "> [!warning] Sync conflict"
 # Sync tells a forgetting from a deletion by this commit message.

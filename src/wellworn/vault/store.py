@@ -14,7 +14,7 @@ from wellworn.base.errors import WellwornError
 from wellworn.base.files import DRAFTS, flush_folder, write_atomically
 from wellworn.base.home import Home
 from wellworn.base.private import without_private
-from wellworn.base.secrets import redact
+from wellworn.base.secrets import cleaned, redact
 from wellworn.vault.entry import Entry, check_size, digest, file_name, parse, read_text, render
 from wellworn.vault.git import Git, GitError
 from wellworn.vault.layout import FIGURES, FORGET_MESSAGE, TYPES, entry_stamps
@@ -50,15 +50,18 @@ class Vault:
         fields = [_text_fields(entry) for entry in entries]
         texts = [text for own in fields for value in own.values() for text in _listed(value)]
         results = iter(redact([without_private(text) for text in texts], self.home))
-        cleaned = []
+        clean = []
         for entry, own in zip(entries, fields, strict=True):
             changes, kinds = {}, []
             for field, value in own.items():
                 found = [next(results) for _ in _listed(value)]
                 changes[field] = found[0].text if isinstance(value, str) else [each.text for each in found]
                 kinds += [kind for each in found for kind in each.kinds]
-            cleaned.append((structs.replace(entry, **changes), kinds))
-        return cleaned
+            clean.append((structs.replace(entry, **changes), kinds))
+        return clean
+
+    def clean(self, entry: Entry) -> Entry:
+        return self.cleaned([entry])[0][0]
 
     @contextmanager
     def changing(self, message: str) -> Iterator[None]:
@@ -79,7 +82,7 @@ class Vault:
 
     def create(self, entry: Entry) -> Entry:
         """Write a new entry, inside `changing`."""
-        entry = self.cleaned([entry])[0][0]
+        entry = self.clean(entry)
         entry.id = entry.id or os.urandom(6).hex()
         entry.created = entry.created or self.home.now()
         folder = Path(self.home.folder("vault", TYPES[entry.type][0]))
@@ -96,7 +99,7 @@ class Vault:
         if redact([text], self.home)[0].kinds or without_private(text) != text:
             raise WellwornError(f"{path} holds a secret or private text, so it is left untouched. Edit it by hand.")
         self._commit([self.name_of(path)], "Keep an edit made by hand")
-        after = structs.replace(self.cleaned([after])[0][0], updated=self.home.now())
+        after = structs.replace(self.clean(after), updated=self.home.now())
         newline = "\r\n" if b"\r\n" in path.read_bytes() else "\n"
         return self._write_entry(path, render(after, before, text).replace("\n", newline))
 
@@ -118,7 +121,7 @@ class Vault:
         if not is_figure or len(content) > _LARGEST_FIGURE:
             raise WellwornError(f"{name} is not an SVG or PNG figure of at most {_LARGEST_FIGURE >> 20} MB.")
         if suffix == ".svg":
-            content = redact([without_private(content.decode(errors="replace"))], self.home)[0].text.encode()
+            content = cleaned(content.decode(errors="replace"), self.home).encode()
         stem = file_name(redact([Path(name).stem], self.home)[0].text)
         stored = f"{stem} {digest(content.hex())[:6]}{suffix}"
         self.write_file(Path(self.home.folder("vault", FIGURES), stored), content)

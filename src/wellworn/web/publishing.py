@@ -9,8 +9,7 @@ from urllib.parse import urlsplit
 
 from wellworn.base.database import column
 from wellworn.base.errors import WellwornError
-from wellworn.base.private import without_private
-from wellworn.base.secrets import redact
+from wellworn.base.secrets import cleaned
 from wellworn.recall import lookup, wording
 from wellworn.recall.scope import STATE, Scope, Viewer
 from wellworn.web.figures import Figures, data_address, is_figure
@@ -36,7 +35,7 @@ class Publisher:
         stranger = seen_by(Viewer(guest=True, conversations=False))
         stranger.narrow(notes=f"substrate != 'interior' AND {STATE} IN ('active', 'superseded')")
         self.shared = [entry["id"] for entry in lookup.entries(stranger)]
-        self._is_shared = set(self.shared).__contains__
+        self._shared = set(self.shared)
         self._folders = self._local_folders()
 
     def entry(self, id: str, pages: Mapping[str, str]) -> Entry:
@@ -48,8 +47,9 @@ class Publisher:
         def public(text: str | None) -> str:
             return self._public(text or "", pages)
 
-        later = opened.get("superseded_by")
-        is_named = later and self._is_shared(later["id"])
+        later, successor = opened.get("superseded_by"), None
+        if later and later["id"] in self._shared:
+            successor = later | {name: public(later[name]) for name in ("title", "why")}
         return {name: opened[name] for name in _PUBLISHED} | {
             "title": self._public(opened["title"], {}),
             "body": public(without_title(opened["body"], opened["title"])).strip(),
@@ -57,9 +57,7 @@ class Publisher:
             **{name: list(map(public, opened[name])) for name in ("projects", "tags", "aliases", "cues", "rejected")},
             "lesson": public(opened["lesson"]),
             "standing": wording.standing(hit),
-            "successor": later | {name: public(later[name]) for name in ("title", "why")}
-            if later and is_named
-            else None,
+            "successor": successor,
         }
 
     def _public(self, text: str, pages: Mapping[str, str]) -> str:
@@ -73,7 +71,7 @@ class Publisher:
         id = self.names.id_of(link)
         if id and id in pages:
             return linked(link, pages[id])
-        if id and not self._is_shared(id):
+        if id and id not in self._shared:
             return link.label if link.label.casefold() not in ("", link.name.casefold()) else _WITHHELD
         return link.label or link.name.rpartition("/")[2]
 
@@ -85,7 +83,7 @@ class Publisher:
             return None
         content = path.read_bytes()
         if path.suffix.lower() == ".svg":
-            drawing = redact([without_private(content.decode(errors="replace"))], self._scope.home)[0].text
+            drawing = cleaned(content.decode(errors="replace"), self._scope.home)
             content = self._without_paths(drawing).encode()
         return linked(link, data_address(path.name, content))
 

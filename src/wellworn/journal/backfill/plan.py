@@ -40,6 +40,11 @@ class Item(NamedTuple):
     lines: range
 
     @property
+    def line(self) -> int:
+        """As an editor numbers it."""
+        return self.lines[0] + 1
+
+    @property
     def key(self) -> str:
         """A topic can be split by copying its line and changing the title."""
         return digest(f"{self.topic} {self.title.casefold()}")
@@ -136,12 +141,15 @@ def _description(node: SyntaxTreeNode) -> Iterator[SyntaxTreeNode]:
 
 def _plain(paragraph: SyntaxTreeNode) -> str:
     """Without emphasis, escapes or comments, all of which editors add."""
-    pieces = {"softbreak": " ", "hardbreak": " "}
-    return "".join(
-        node.content if node.type == "text" or (node.type == "html_inline" and not node.content.startswith("<!--"))
-        else f"`{node.content}`" if node.type == "code_inline" else pieces.get(node.type, "")
-        for node in paragraph.walk()
-    ).strip()  # fmt: skip
+    return "".join(map(_own_text, paragraph.walk())).strip()
+
+
+def _own_text(node: SyntaxTreeNode) -> str:
+    if node.type == "text" or (node.type == "html_inline" and not node.content.startswith("<!--")):
+        return node.content
+    if node.type == "code_inline":
+        return f"`{node.content}`"
+    return " " if node.type in ("softbreak", "hardbreak") else ""
 
 
 def _escaped(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from wellworn.archive.projects import project_named
 from wellworn.base.database import Lock, Transaction, column
-from wellworn.base.dates import local_day, parse_span
+from wellworn.base.dates import day_around, local_day, parse_span
 from wellworn.base.errors import WellwornError
 from wellworn.base.home import Home
 from wellworn.base.text import plural
@@ -20,6 +20,7 @@ from wellworn.models.asking import required_model
 from wellworn.recall.scope import Scope
 from wellworn.recall.search import apply_filters
 from wellworn.recall.upkeep import no_progress
+from wellworn.vault.checks import LONGEST_TITLE
 from wellworn.vault.entry import Entry
 
 
@@ -75,14 +76,14 @@ class Backfill:
             if not item.is_ticked or item.key in done:
                 continue
             done.add(item.key)
-            if not item.title or len(item.title) > 300:
-                raise WellwornError(f"{self.path}, line {item.lines[0] + 1}: a title needs 1 to 300 characters.")
+            if not item.title or len(item.title) > LONGEST_TITLE:
+                raise self._fault(item, f"a title needs 1 to {LONGEST_TITLE} characters.")
             if item.type == plan.TIMELINE and _is_seen(scope, plan.period_of(item.title)[0]):
                 days |= {day.id: day for day in self._days_of(item, scope)}
             elif item.type != plan.TIMELINE and (sessions := write.sources_of(scope, item, topics)):
                 found.topics.append((item, sessions))
             else:
-                found.skipped.append(item.lines[0] + 1)
+                found.skipped.append(item.line)
         return found._replace(days=chronicle.batches(sorted(days.values())))
 
     def write(self) -> dict[str, Any]:
@@ -130,10 +131,10 @@ class Backfill:
     def _unwritten_days(self, project: str | None, since: str | None, until: str | None) -> list[chronicle.Day]:
         """Whole days, up to yesterday."""
         now = self._home.now()
-        start = parse_span(local_day(parse_span(since, now)[0]), now)[0] if since else 0
-        end = parse_span(local_day(parse_span(until, now)[1] - 1), now)[1] if until else now
+        start = day_around(parse_span(since, now)[0])[0] if since else 0
+        end = day_around(parse_span(until, now)[1] - 1)[1] if until else now
         scope = apply_filters(self._sight(), project=project)
-        return chronicle.unwritten_days(scope, (start, min(end, parse_span("today", now)[0])))
+        return chronicle.unwritten_days(scope, (start, min(end, day_around(now)[0])))
 
     def _days_of(self, item: plan.Item, scope: Scope) -> list[chronicle.Day]:
         project, since, until = plan.period_of(item.title)
@@ -142,14 +143,17 @@ class Backfill:
         try:
             return self._unwritten_days(project, since, until)
         except WellwornError as error:
-            raise WellwornError(f"{self.path}, line {item.lines[0] + 1}: {error}") from None
+            raise self._fault(item, str(error)) from None
+
+    def _fault(self, item: plan.Item, cause: str) -> WellwornError:
+        return WellwornError(f"{self.path}, line {item.line}: {cause}")
 
     def _extend_plan(self) -> None:
         """What the user has made of the plan stays as it is. If they have deleted it, all of it is offered again."""
         home, db = self._home, state.STATE.write(self._home)
         with Lock(home, "plan"), Transaction(db):
             scope, listed = self._sight(), plan.read(self.path)
-            stages = [state.CURATED, *[state.PLANNED] * (not os.path.exists(self.path))]
+            stages = [state.CURATED] if os.path.exists(self.path) else [state.CURATED, state.PLANNED]
             topics = [
                 topic
                 for topic in state.topics_at(db, *stages)

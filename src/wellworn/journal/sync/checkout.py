@@ -61,7 +61,7 @@ class Checkout:
 
     def _merge(self, theirs: str) -> None:
         git = self._git
-        ours = git("rev-parse", "HEAD").strip()
+        ours = git.head()
         base = ours if ours == theirs else self._common_ancestor(ours, theirs)
         if base == theirs:
             return
@@ -86,7 +86,7 @@ class Checkout:
         """Once a held file's own edits are committed, merge in what it missed."""
         git = self._git
         for name, held in list(self._held.items()):
-            ours = git("rev-parse", "HEAD").strip()
+            ours = git.head()
             here = git.files(ours)
             blob = here.get(name)
             if blob in held.missed and not self._matches(name, git.read([blob])[blob] if blob else None):

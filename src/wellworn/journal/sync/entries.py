@@ -1,6 +1,5 @@
 """Merging two versions of an entry into valid Markdown, in which neither side's words are lost."""
 
-import unicodedata
 from contextlib import suppress
 
 from wellworn.base.dates import parse_span
@@ -8,12 +7,11 @@ from wellworn.base.errors import WellwornError
 from wellworn.journal.generated import facts_in, with_facts
 from wellworn.journal.sync.lines import Clash, merge_items, merge_lines
 from wellworn.vault import front_matter
-from wellworn.vault.entry import digest
-from wellworn.vault.layout import CONFLICT_FLAG
+from wellworn.vault.entry import id_by_name
+from wellworn.vault.layout import CONFLICT_FLAG, LINES_A_DAY
 
 # Kept by programs, so that two values are no disagreement.
 _BOOKKEEPING = ("created", "updated", "author", "checksums")
-_LINES_A_DAY = 3
 _SAME_FACTS = {"Facts": "to come"}
 
 
@@ -27,7 +25,7 @@ class Version:
         self.blocks, self.values = front_matter.blocks(written), front_matter.read(written)
 
     def id(self, name: str) -> str:
-        return str(self.values.get("id") or digest(unicodedata.normalize("NFC", name)))
+        return str(self.values.get("id") or id_by_name(name))
 
     def time(self, name: str) -> float:
         with suppress(ValueError, WellwornError):
@@ -71,7 +69,7 @@ def _body(base: Version | None, later: Version, earlier: Version) -> tuple[str, 
     bodies = [base.body if base else "", later.body, earlier.body]
     if later.values.get("type") == "timeline":
         before, one, other = (body.split("\n") for body in bodies)
-        return "\n".join(_folded(merge_items(before, other, one), max(_LINES_A_DAY, len(one), len(other)))), []
+        return "\n".join(_folded(merge_items(before, other, one), max(LINES_A_DAY, len(one), len(other)))), []
     # What a machine generated is set aside, so that only what people wrote can clash.
     if facts := facts_in(later.body) or facts_in(earlier.body):
         bodies = [with_facts(body, _SAME_FACTS) for body in bodies]

@@ -141,7 +141,7 @@ class _Exchange:
             take_notice(self._home, self._machine)
             archived = _archive_state(self._home)
             give_notice(self._vault, self._machine)
-            ours = self._git("rev-parse", "HEAD").strip()
+            ours = self._git.head()
             if not self._checkout.committed_past_a_merge():
                 break
         if ours != theirs:
@@ -162,7 +162,7 @@ class _Exchange:
 
     def _purge_forgotten_entries(self) -> None:
         """As `forget` did on the machine where it was run."""
-        head, since = self._git("rev-parse", "HEAD").strip(), self._activity.marked("sync purged")
+        head, since = self._git.head(), self._activity.marked("sync purged")
         if head != since:
             forgotten = forgotten_in(self._git, head, since and self._git.resolve(since))
             if gone := forgotten.keys() - set(column(read_index(self._home), "SELECT id FROM notes")):
