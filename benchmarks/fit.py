@@ -19,14 +19,14 @@ from scratch import cases
 
 from wellworn.recall import weights
 
-LEXICAL = "own, dense, before, near, answers, thread, heading, sprawl, opening, date, length, asks, aside"
-LEXICAL += ", action, focus, pairs, lead"
-MEANING = "meaning, meaning before, meaning after, best meanings, thread meaning, like words, like words near"
-MESSAGE_GATE = "thread, near, sprawl, passages, pairs, rare, novelty, maturity, margin, bias"
+LEXICAL = "own, dense, before, near, thread, heading, sprawl, opening, date, length, asks, aside"
+LEXICAL += ", action, focus, pairs"
+MEANING = "meaning, meaning before, meaning after, best meanings, thread meaning, like words, like words near, lead"
+MESSAGE_GATE = "thread, near, sprawl, passages, pairs, rare, novelty, maturity, margin, established, bias"
 NOTE_GATE = "thread, pairs, own, missed, named, phrase, second in heading, novelty, maturity, bias"
-SHARES = {"coding": 0.6, "locomo": 0.28, "longmemeval": 0.06, "known items": 0.06}
+SHARES = {"coding": 0.5, "locomo": 0.3, "longmemeval": 0.15, "known items": 0.05}
 FAMILIAR_GATE = "rare, thread share, heading share, same project, passages, margin, bias"
-PRECISION = 0.75
+PRECISION = 0.8
 # Each gate's threshold is raised until it speaks on no more than this share of each group of quiet prompts.
 NAGGING = {"quiet": 0.025, "alone quiet": 0.073, "beside quiet": 0.055}
 
@@ -44,6 +44,11 @@ def fit_search(data: Path, work: Path, most: int) -> None:
     unanswerable = [Question(memory, case["prompt"], "", set()) for case in foreign]
     for by_meaning in (False, True):
         examples = {name: [fit_ranker.example(each, by_meaning) for each in own] for name, own in sets.items()}
+        # A question that the model cannot read is searched by keyword.
+        examples = {
+            name: [e for e in own if e.signals and ("meaning" in e.signals[0]) == by_meaning]
+            for name, own in examples.items()
+        }
         fitted = fit_ranker.fit(
             [(examples[name], share) for name, share in SHARES.items()], names(LEXICAL) + names(MEANING) * by_meaning
         )
@@ -63,7 +68,7 @@ def fit_gate(trials: list[fit_gates.Trial], signals: str) -> dict[str, float]:
     fitted = fit_gates.fit_gate(trials, names(signals))
 
     def loudest(trial: fit_gates.Trial) -> float:
-        return max((sum(w * each[name] for name, w in fitted.items()) for each in trial.signals), default=-99)
+        return max((sum(w * each.get(name, 0) for name, w in fitted.items()) for each in trial.signals), default=-99)
 
     groups = {group: sorted(loudest(t) for t in trials if t.group == group)[::-1] for group in NAGGING}
     excess = max(scores[int(len(scores) * NAGGING[group])] for group, scores in groups.items() if scores)

@@ -9,7 +9,7 @@ import json
 import random
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -27,7 +27,7 @@ CASES = Path(__file__).parent / "cases"
 ROUTINE = [line for line in (CASES / "routine.txt").read_text("utf-8").splitlines() if line[0] != "#"]
 
 # What speaking is worth, against 0.7 for silence: a needless recall is noticed, a missed one is not.
-_WORTH = {"paraphrase": 0.7}
+_WORTH = {"paraphrase": 0.7, "established": 0.3}
 
 
 @dataclass
@@ -84,7 +84,10 @@ def message_trials(data: Path, work: Path) -> Iterator[Trial]:
     questions = [
         case | {"prompt": case["question"]} for case in cases(data, "questions") if case["style"] in ("how", "why")
     ]
-    yield from (trial(whole, "prompts", case["prompt"], case["sessions"], False) for case in prompts)
+    for case in prompts:
+        yield (asked := trial(whole, "prompts", case["prompt"], case["sessions"], False))
+        # What another project solved is still worth saying in an established one.
+        yield replace(asked, group="established", signals=[each | {"established": 1} for each in asked.signals])
     yield from (trial(whole, "questions", case["prompt"], case["sessions"], False) for case in questions)
     yield from (trial(whole, "quiet" if n < 120 else "more quiet", prompt, [], False) for n, prompt in enumerate(quiet))
     for case in cases(data, "vault-prompts"):

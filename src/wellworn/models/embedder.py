@@ -32,6 +32,11 @@ class Embedder:
         """A unit vector."""
         return _unit(self._run([self._token_ids(text)])[0].mean(axis=0))
 
+    def can_read(self, text: str) -> bool:
+        """Not so where its vocabulary has to spell the text out, as an English model's does Korean."""
+        letters = sum(map(str.isalnum, text[:100]))
+        return len(self._token_ids("".join(c if c.isalnum() else " " for c in text[:100]))) - 2 <= 0.7 * letters
+
     def embed_words(self, words: Sequence[str]) -> Vectors:
         """A unit vector each. Words of as many tokens go through the model together."""
         ids = [self._token_ids(word) for word in words]

@@ -6,8 +6,8 @@ import os
 
 from wellworn.archive.projects import folders_of, is_listed, listed_projects, project_at
 from wellworn.base.files import files_under
+from wellworn.base.host_folders import claude_folder, codex_folder
 from wellworn.base.repository import find_root, is_within
-from wellworn.transcripts.locations import claude_folder, codex_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

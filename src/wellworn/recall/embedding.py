@@ -39,7 +39,7 @@ def embedder(home: Home, db: Connection) -> Embedder | None:
 
 
 def meaning_of(home: Home, db: Connection, query: Query) -> Meaning | None:
-    if not ((query.terms or query.unknown) and (model := embedder(home, db))):
+    if not ((query.terms or query.unknown) and (model := embedder(home, db)) and model.can_read(query.text)):
         return None
     from wellworn.recall.meaning import Meaning
 

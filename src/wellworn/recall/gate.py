@@ -76,8 +76,14 @@ class Occasion:
         elif self._is_grown:
             project = self._scope.db.execute("SELECT project FROM sessions WHERE no = ?", (candidate.thread,)).get
             signals["same project"] = bool(project) and project == self._scope.here
+            signals["established"] = self._is_established()
             signals["is familiar"] = signals["same project"] or not self._is_opening
         return signals
+
+    def _is_established(self) -> bool:
+        """Whether this project has a history of its own, beside which another project's is less often wanted."""
+        query = "SELECT 1 FROM sessions WHERE project = ? AND ended < ? LIMIT 1 OFFSET 2"
+        return bool(column(self._scope.db, query, (self._scope.here, self._scope.parameters["now"])))
 
     def _heading_signals(self, query: Query, note: Candidate) -> dict[str, float]:
         """Jargon has one meaning. An ordinary word in a heading may have another, unless its neighbour is there too."""

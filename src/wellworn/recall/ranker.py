@@ -46,14 +46,13 @@ class Candidate:
     stop: int
     length: int
     asks: bool
-    answers: bool
     kind: str
     role: str
     time: float
 
     def __init__(self, row: tuple[Any, ...]) -> None:
-        self.id, self.message, self.start, self.stop, self.length, self.asks, self.answers = row[:7]
-        self.kind, self.role, self.time = row[7:]
+        self.id, self.message, self.start, self.stop, self.length, self.asks = row[:6]
+        self.kind, self.role, self.time = row[6:]
         self.thread = self.id >> POSITION_BITS
         self.is_note = self.thread > FIRST_NOTE
         self.own = self.near = self.heading = self.whole = 0
@@ -128,8 +127,7 @@ class Ranking:
 
     def _candidates(self, threads: list[int]) -> dict[int, list[Candidate]]:
         chosen = {passage for thread in threads for passage in self._shortlist(thread)}
-        answers = "(SELECT ifnull(max(asks), 0) FROM passages earlier WHERE earlier.id = passages.id - 1)"
-        columns = f"passages.id, message, start, stop, length, asks, {answers}"
+        columns = "passages.id, message, start, stop, length, asks"
         if self._shelf == NOTED:
             query = f"""
                 SELECT {columns}, type, '', time FROM passages JOIN notes ON no = passages.id >> {POSITION_BITS}
@@ -184,7 +182,6 @@ class Ranking:
                 "dense": mass(own) / query.mass / (0.7 + 0.3 * candidate.length / _USUAL_PASSAGE_TERMS),
                 "before": mass(own | previous) / query.mass,
                 "near": mass(near) / query.mass,
-                "answers": mass(previous) / query.mass if candidate.answers else 0,
                 "thread": bm25 / query.mass,
                 "heading": mass(heading) / query.mass,
                 # In a long thread, some passage matches a few of any words.

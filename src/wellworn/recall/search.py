@@ -92,7 +92,9 @@ def rankings(scope: Scope, query: Query, effort: Effort, meaning: Meaning | None
 
 def search_effort(scope: Scope, limit: int, per_session: int) -> Effort:
     postings, passages = 300_000 if scope.is_narrow else 12_000, max(5, min(2 * per_session, limit + 4))
-    return Effort(postings, threads=max(30, 2 * limit), passages=passages, closely=max(24, 2 * limit))
+    return Effort(
+        postings, threads=max(30, 2 * limit), passages=passages, closely=max(20 + 5 * min(per_session, 10), 2 * limit)
+    )
 
 
 def search(
@@ -141,8 +143,8 @@ def search(
 
 def _is_relevant(candidate: Candidate) -> bool:
     """Vectors always have a nearest passage, however far off it is."""
-    has_words = candidate.own or candidate.heading
-    return bool(has_words or candidate.cosine > _RELATED)
+    is_related = candidate.cosine and candidate.cosine + candidate.signals["near"] / 3 > _RELATED
+    return bool(candidate.own or candidate.heading or is_related)
 
 
 def _at_most(candidates: Iterable[Candidate], per_session: int) -> Iterator[Candidate]:
