@@ -123,7 +123,7 @@ class Memory:
 
         def run(scope: Scope) -> tuple[str, list[Hit]]:
             if project:
-                scope.here = project_named(scope.db, project)
+                scope.here = project_named(scope.db, str(project))
             return brief(scope, scope.home.config.brief_bytes if budget is None else budget)
 
         return self.reading(run)
@@ -189,7 +189,7 @@ class Memory:
         from wellworn.journal.erasure import erase
 
         self._mending(Upkeep(self.home).conversations)
-        report = erase(self._scope_for_writing(), id, project, dry_run)
+        report = erase(self._scope_for_writing(), id, project and str(project), dry_run)
         if not dry_run:
             start_sweep(self.home)  # so that it travels to the other machines
         return report
@@ -215,7 +215,9 @@ class Memory:
         """Bring everything up to date. `parallel` starts worker processes, as `multiprocessing` does."""
         from wellworn.journal.sweep import index_everything
 
-        return self._mending(lambda: index_everything(self.home, paths, rebuild, embed, parallel, progress))
+        return self._mending(
+            lambda: index_everything(self.home, list(map(str, paths)), rebuild, embed, parallel, progress)
+        )
 
     def audit(self) -> dict[str, Any]:
         """Where the vault falls short, and how well predictions were calibrated."""
@@ -342,7 +344,7 @@ class Memory:
         # In a large memory even finding nothing new takes a while, so a busy server looks only now and then.
         spent = time.monotonic() - started
         if transcripts and upkeep.files_seen > _MANY_FILES and not upkeep.files_left:
-            self._rests_until = started + min(30 * spent, 10)
+            self._rests_until = started + min(60 * spent, 10)
 
     def _mending(self, work: Callable[[], T]) -> T:
         """The index is derived, so damage to it is mended and the work done again."""

@@ -102,6 +102,8 @@ def _bare_projects(scope: Scope, entries: Entries) -> list[str]:
 def _is_vague(entry: dict[str, Any]) -> bool:
     """Few words, and none of them a command, a name in code or a number."""
     text = f"{entry['body']} {entry['why'] or ''}"
+    if entry["why"] and entry["rejected"]:
+        return False
     return len(set(terms(f"{entry['title']} {text}"))) < _FEWEST_TERMS and not re.search(r"[`\d_/]", text)
 
 

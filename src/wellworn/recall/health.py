@@ -90,6 +90,8 @@ def problems(home: Home, thorough: bool = False) -> list[str]:
         _ = home.config
     except WellwornError as error:
         found.append(str(error))
+    if os.path.exists(home.root) and not os.path.isdir(home.root):
+        found.append(f"{home.root} is not a folder. Set WELLWORN_HOME to one.")
     if os.path.isdir(home.root) and not os.access(home.root, os.W_OK):
         found.append(f"{home.root} is read-only here, so nothing new can be remembered.")
     failure = home.path(HOOK_FAILURE)

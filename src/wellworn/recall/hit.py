@@ -39,7 +39,9 @@ class Hit:
 
 def message_hit(db: Connection, message: int) -> Hit:
     query = """
-        SELECT printf('%016x', key), id, project, time, kind, title, text, role, host, outcome
+        SELECT printf('%016x', key), id, project, time, kind,
+            coalesce(title, (SELECT title FROM sessions above WHERE above.id = sessions.parent)),
+            text, role, host, outcome
         FROM messages JOIN sessions ON sessions.no = session WHERE messages.no = ?"""
     id, session, project, time, kind, title, text, role, host, outcome = db.execute(query, (message,)).get
     details = {"role": role, "host": host} | ({"outcome": outcome} if outcome else {})
@@ -49,12 +51,15 @@ def message_hit(db: Connection, message: int) -> Hit:
     )  # fmt: skip
 
 
-def note_hit(scope: Scope, note: int) -> Hit:
+def note_hit(scope: Scope, note: int, verbatim: bool = False) -> Hit:
+    """Unless `verbatim`, without the lines that are only comments, such as a profile's markers."""
     query = f"""
         SELECT id, source, projects ->> 0, time, type, substrate, title, text, properties, {STATE}
         FROM notes WHERE no = :no"""
     row = scope.db.execute(query, scope.parameters | {"no": note}).get
     id, source, project, time, kind, substrate, title, text, properties, state = row
+    if "<!--" in text and not verbatim:
+        text = "\n".join(line for line in text.splitlines() if not (line.startswith("<!--") and line.endswith("-->")))
     details = jsontext.loads(properties) | {"state": state}
     if changed := changed_files(details.pop("checksums", ())):
         details["changed_since"] = changed

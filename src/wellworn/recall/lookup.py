@@ -36,6 +36,8 @@ def identify(scope: Scope, given: str) -> tuple[str, str]:
     ]
     found = [pair for pair in found if pair[1] == prefix] or found
     found = found or [("note", id) for id in column(scope.db, f"{notes} title = :prefix COLLATE NOCASE", parameters)]
+    if not found and prefix != prefix.lower():
+        return identify(scope, prefix.lower())
     if not (found and prefix):
         raise NotFoundError(f"Nothing has the id {given!r}. Find one with: wellworn search WORDS")
     if len(found) > 1:
@@ -81,7 +83,7 @@ def open_message(scope: Scope, id: str, context: int) -> dict[str, Any]:
 
 def note_with_id(scope: Scope, id: str) -> Hit:
     query = f"SELECT min(no) FROM notes WHERE id = :id AND {scope.visible_notes}"
-    return note_hit(scope, scope.db.execute(query, scope.parameters | {"id": id}).get)
+    return note_hit(scope, scope.db.execute(query, scope.parameters | {"id": id}).get, verbatim=True)
 
 
 def open_note(scope: Scope, id: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from apsw import Connection
 
 PASSAGE = 800
+_LOOKED_THROUGH = 8_000
 _BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
 
 
@@ -42,11 +43,11 @@ def best_part(text: str, weights: Mapping[str, float], limit: int) -> str:
     """The `limit` bytes of `text` that hold most of the query, on one line. The start wins a tie."""
     if size(whole := one_line(text)) <= limit:
         return whole
-    pieces = [one_line(text[start:stop]) for start, stop in passages(text[:8_000], max(limit // 4, 40))]
-    held = [weights.keys() & terms(piece) for piece in pieces]
+    spans = list(passages(text[:_LOOKED_THROUGH], max(limit // 4, 40)))
+    held = [weights.keys() & terms(text[start:stop]) for start, stop in spans]
 
     def worth(first: int) -> float:
         return sum(map(weights.__getitem__, set().union(*held[first : first + 4]))) * (1.3 if first == 0 else 1)
 
-    first = max(range(len(pieces)), key=worth)
-    return clip(("… " if first else "") + " ".join(pieces[first:]), limit)
+    start = spans[max(range(len(spans)), key=worth)][0]
+    return clip("… " * bool(start) + one_line(text[start : start + _LOOKED_THROUGH]), limit)

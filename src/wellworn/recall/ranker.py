@@ -36,6 +36,9 @@ class Effort:
     def __init__(self, postings: int, threads: int, passages: int, closely: int) -> None:
         self.postings, self.threads, self.passages, self.closely = postings, threads, passages, closely
 
+    def halved(self) -> Effort:
+        return Effort(self.postings // 2, self.threads // 2, self.passages, self.closely // 2)
+
 
 class Candidate:
     """A passage, with masks of the query's terms: its `own`, those `near` it, in its `heading` and `whole` thread."""

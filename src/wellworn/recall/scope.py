@@ -46,7 +46,7 @@ class Viewer:
         keeper: bool = False,
     ) -> None:
         self.agent = agent.casefold() if agent else None
-        self.folder = "" if guest or keeper else os.getcwd() if folder is None else folder
+        self.folder = "" if guest or keeper else _working_folder() if folder is None else folder
         self.conversations, self.projects, self.guest, self.keeper = conversations, projects, guest, keeper
 
 
@@ -145,3 +145,10 @@ class Scope:
     def leave_out(self, sessions: list[str]) -> None:
         self._absent += sessions
         self.parameters["absent"] = listed(self._absent)
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return ""  # agents often outlive their worktrees

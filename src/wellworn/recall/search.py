@@ -52,7 +52,7 @@ def apply_filters(
     if kind and kind not in KINDS:
         kind, type = None, kind
     if project:
-        name = project_named(scope.db, project)
+        name = project_named(scope.db, str(project))
         if name in scope.hidden:
             raise WellwornError(f"The config keeps the project {name!r} from being searched from here.")
         mentioned = "EXISTS (SELECT 1 FROM json_each(projects) WHERE value = :project COLLATE NOCASE)"
@@ -73,10 +73,12 @@ def apply_filters(
             "ended >= :since",
             "time >= :since",
             "time >= :since",
-            since=parse_span(since, scope.home.now())[0],
+            since=parse_span(str(since), scope.home.now())[0],
         )
     if until:
-        scope.narrow("started < :until", "time < :until", "time < :until", until=parse_span(until, scope.home.now())[1])
+        scope.narrow(
+            "started < :until", "time < :until", "time < :until", until=parse_span(str(until), scope.home.now())[1]
+        )
     scope.narrow(notes="1" if archived else f"{STATE} != 'archived'")
     scope.narrow(notes="1" if listing else "state != 'proposed'")
     scope.is_narrow = bool(project or kind or type or substrate or host or since or until)
@@ -87,7 +89,8 @@ def rankings(scope: Scope, query: Query, effort: Effort, meaning: Meaning | None
     if scope.wants_messages and matches_archive(scope.db):
         yield Ranking(scope.message_shelf, query, scope, effort, meaning if scope.message_shelf == SAID else None)
     if scope.wants_notes:
-        yield Ranking(NOTED, query, scope, effort, meaning)
+        # Beside messages, few of the hits will be notes.
+        yield Ranking(NOTED, query, scope, effort.halved() if scope.wants_messages else effort, meaning)
 
 
 def search_effort(scope: Scope, limit: int, per_session: int) -> Effort:
@@ -108,9 +111,9 @@ def search(
 ) -> list[Hit]:
     """Best first. A `per_session` of 0 sets no limit."""
     per_session, wants_commands = per_session or limit, list(scope.kinds) == ["command"]
-    changes = actions.narrow_to_file(scope, file) if file else []
+    changes = actions.narrow_to_file(scope, str(file)) if file else []
     has_words = query.terms or query.unknown
-    if file and (not has_words or set(query.sequence) <= set(terms(file))):
+    if file and (not has_words or set(query.sequence) <= set(terms(str(file)))):
         return [actions.reasoning_around(scope, change) for change in changes[:limit]]
     if not has_words and wants_commands:
         return actions.usual_commands(scope, limit)

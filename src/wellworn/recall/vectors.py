@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
@@ -33,6 +32,8 @@ def pending(db: Connection, limit: int = -1) -> list[int]:
 
 
 def embed_passages(db: Connection, embedder: Embedder, passages: list[int], threads: int = 1) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
     texts = _texts(db, passages)
     digests = {passage: _digest(text) for passage, text in texts.items()}
     vectors = stored_vectors(db, list(digests.values()))

@@ -81,7 +81,7 @@ def _thoughts(scope: Scope) -> list[Thought]:
         CROSS JOIN passages ON passages.id BETWEEN chosen.no << {POSITION_BITS}
             AND chosen.no << {POSITION_BITS} | {HARNESS}
         CROSS JOIN messages ON messages.no = message
-        WHERE digest NOT NULL AND start = 0 AND stop >= {_SHORTEST} AND {scope.messages}
+        WHERE digest NOT NULL AND +start = 0 AND stop >= {_SHORTEST} AND {scope.messages}
         ORDER BY time DESC LIMIT {_MOST_THOUGHTS}"""
     return list({row[1]: Thought(*row) for row in rows(scope.db, query, scope.parameters)}.values())
 

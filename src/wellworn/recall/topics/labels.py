@@ -13,10 +13,10 @@ from wellworn.base.terms import is_unspaced, terms
 from wellworn.recall.query import Vocabulary
 
 # Words in a row, as prose has them: no code block, link, path or punctuation between.
-_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|(?<!\S)\S*?(?:[/\\<]|\w\.\w)\S*", re.S)
+_NOT_PROSE = re.compile(r"```.*?(?:```|\Z)|(?<!\S)(?![\w-]++\s)\S*?(?:[/\\<]|\w\.\w)\S*", re.S)
 _RUN = re.compile(r"[^\W\d_][\w-]*(?: [^\W\d_][\w-]*)*")
 _LONGEST_PHRASE = 3
-_MOST = 0.5
+_MOST, _MANY = 0.5, 0.4
 # Below this, a label says nothing that any conversation about software might not.
 _DISTINCT = 0.55
 _COMMONPLACE = 2.8
@@ -48,13 +48,14 @@ class Labeller:
         worth = {
             key: self._distinction(key) * truth[key] * sqrt(spellings[key].total()) * (1.6 if " " in name else 1)
             for key, name in names.items()
+            if truth[key] >= _MANY
         }
-        ranked = sorted(names, key=worth.__getitem__, reverse=True)
+        ranked = sorted(worth, key=worth.__getitem__, reverse=True)
         first = next((key for key in ranked if truth[key] >= _MOST), None)
         if first is None or self._distinction(first) < _DISTINCT:
             return None
         # One word alone is seldom a subject: it grows into a phrase, or the next best joins it.
-        fitting = [key for key in ranked if truth[key] >= 0.4 and worth[key] > 0.25 * worth[first]]
+        fitting = [key for key in ranked if worth[key] > 0.25 * worth[first]]
         first = next((key for key in fitting if set(key) > set(first)), first)
         second = next((key for key in fitting if set(key).isdisjoint(first) and len(first + key) <= 4), ())
         text = ", ".join(names[key] for key in (first, second) if key)
