@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from wellworn.base.files import files_under
+from wellworn.base.host_folders import claude_folder, codex_folder, gemini_folder, opencode_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,20 +14,12 @@ if TYPE_CHECKING:
 LOG_ENDINGS = (".jsonl", ".jsonl.zst")
 
 
-def claude_folder() -> str:
-    return _setting("CLAUDE_CONFIG_DIR", "~/.claude")
-
-
-def codex_folder() -> str:
-    return _setting("CODEX_HOME", "~/.codex")
-
-
 def usual_transcripts() -> Iterator[str]:
     """The files that the hosts on this machine have written."""
     yield from _claude_code(claude_folder())
     yield from _codex(codex_folder())
-    yield from _gemini(os.path.join(_setting("GEMINI_CLI_HOME", "~"), ".gemini"))
-    yield from _opencode(os.path.join(_setting("XDG_DATA_HOME", "~/.local/share"), "opencode"))
+    yield from _gemini(gemini_folder())
+    yield from _opencode(opencode_folder())
 
 
 def transcripts_in(paths: Iterable[str | os.PathLike[str]], identities: tuple[str, ...] = ()) -> Iterator[str]:
@@ -79,7 +72,3 @@ def _names(folder: str) -> list[str]:
         return os.listdir(folder)
     except OSError:
         return []
-
-
-def _setting(variable: str, default: str) -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
