@@ -147,3 +147,10 @@ def test_obsidians_own_folders_are_not_entries():
     index()
     assert search("rotate") == []
     assert git(in_home("vault"), "ls-files").split() == [".wellworn/format", "Kept.md"]
+
+
+def test_a_mistyped_property_is_understood_or_named():
+    write(in_home("vault/Queue.md"), "---\ntype: decison\ncertainty: speculativ\ndue: someday\n---\nUse Postgres.\n")
+    entry = Memory().show("Queue")
+    assert (entry["type"], entry["certainty"]) == ("decision", "speculative")
+    assert "Queue.md: its due was not understood" in " ".join(Memory().status()["problems"])

@@ -27,7 +27,7 @@ from wellworn.vault.evidence import checksums
 from wellworn.vault.layout import FORGET_MESSAGE
 from wellworn.vault.store import Vault, read_figure
 
-_NOT_SETTABLE = {"path", "version", "checksums"}
+_NOT_SETTABLE = {"path", "version", "checksums", "misread"}
 _LISTS = {name for name, default in structs.asdict(Entry(title="")).items() if isinstance(default, list)}
 _REMARKS = {"annotations", "folded"}
 _WITH_ID = "SELECT 1 FROM notes WHERE id = ?"

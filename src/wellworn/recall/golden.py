@@ -50,7 +50,12 @@ def score(
         hits = search(case.question)
         ranks = [next((rank for rank, hit in enumerate(hits, 1) if _is(hit, id)), None) for id in case.expected]
         first = min(filter(None, ranks), default=None)
-        result: dict[str, Any] = {"question": case.question, "tier": case.tier, "rank": first}
+        result: dict[str, Any] = {
+            "question": case.question,
+            "tier": case.tier,
+            "expected": case.expected,
+            "rank": first,
+        }
         result |= {"recall": mean(map(bool, ranks)), "hit": int(bool(first)), "mrr": 1 / first if first else 0}
         results.append(result | ({"answered": int(judge(case, hits))} if judge and case.answer else {}))
     tiers = {tier: [result for result in results if tier in ("all", result["tier"])] for tier in (*TIERS, "all")}

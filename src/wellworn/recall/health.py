@@ -119,6 +119,8 @@ def _vault_problems(home: Home) -> list[str]:
         SELECT path || ' holds a secret (' || (properties ->> '$.secrets[0]') || '), so it is kept out of git. '
             || 'Take the secret out of the file, and rotate it.'
         FROM notes WHERE source = 'entry' AND instr(properties, '"secrets":[') UNION ALL
+        SELECT path || ': its ' || (properties ->> '$.misread[0]') || ' was not understood, so the default is used.'
+        FROM notes WHERE source = 'entry' AND instr(properties, '"misread":[') UNION ALL
         SELECT path || ' was changed on two machines and holds both versions. '
             || 'Keep what is right, and delete the "Sync conflict" box.'
         FROM notes WHERE source = 'entry' AND instr(char(10) || text, char(10) || ?)"""

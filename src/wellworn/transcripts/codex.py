@@ -209,7 +209,7 @@ class CodexReader(LogReader[Record]):
         if running := _STILL_RUNNING.search(header):
             self.recorder.follow(call, f"process {running[1]}")
         elif code := _EXIT_CODE.search(header):
-            self.recorder.result(call, "failed" if int(code[1]) else "ok", output or text)
+            self.recorder.result(call, "failed" if int(code[1]) else "ok", output if has_run else text)
         elif not has_run:
             self.recorder.result(call, "refused")
 

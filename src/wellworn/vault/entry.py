@@ -4,8 +4,8 @@ import hashlib
 import math
 import re
 import unicodedata
-from contextlib import suppress
 from datetime import datetime
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,8 @@ from wellworn.vault.layout import CERTAINTIES, LIFETIMES, TYPES, substrate_of
 
 LARGEST_ENTRY = 1 << 20
 _TIMES = ("created", "updated", "due")
-_DERIVED = ("body", "path", "version")
+_DERIVED = ("body", "path", "version", "misread")
+_CHOICES = {"type": tuple(TYPES), "lifetime": tuple(LIFETIMES), "certainty": CERTAINTIES}
 _OTHER_SPELLINGS = {
     "tags": "tag",
     "aliases": "alias",
@@ -60,6 +61,7 @@ class Entry(Struct, kw_only=True):
     body: str = ""
     path: str = ""
     version: str = ""
+    misread: list[str] = []  # the properties whose value in the file was not understood
 
     @property
     def substrate(self) -> str:
@@ -95,7 +97,10 @@ def parse(text: str, path: Path, name: str) -> Entry:
     for field, default in structs.asdict(entry).items():
         value = written.get(field) or written.get(_OTHER_SPELLINGS.get(field, ""))
         if value and field not in _DERIVED:
-            setattr(entry, field, _convert(field, value, default))
+            try:
+                setattr(entry, field, _convert(field, value, default))
+            except (ValueError, WellwornError):
+                entry.misread += [field] * (field != "type")  # other tools have types of their own
     folder = name.partition("/")[0].lower()
     by_folder = next((type for type, (own, _) in TYPES.items() if folder in (own, type)), "note")
     entry.type = entry.type if entry.type in TYPES else by_folder
@@ -152,16 +157,18 @@ def _convert(field: str, value: front_matter.Value, default: object) -> object:
     text = ", ".join(value) if isinstance(value, list) else value.strip()
     if isinstance(default, list):
         return _items(field, value)
-    with suppress(ValueError, WellwornError):
-        if field in _TIMES:
-            return parse_span(text, datetime.now().timestamp())[0]
-        if field == "confidence":
-            share = float(text.rstrip("% ").replace(",", ".")) / (100 if text.endswith("%") else 1)
-            return min(max(share, 0), 1) if math.isfinite(share) else None
-        if field == "outcome":
-            return {"yes": "true", "no": "false"}.get(text.casefold(), text.casefold())
-        return text.casefold() if field in ("type", "lifetime", "certainty", "owner", "status") else text
-    return default
+    if field in _TIMES:
+        return parse_span(text, datetime.now().timestamp())[0]
+    if field == "confidence":
+        share = float(text.rstrip("% ").replace(",", ".")) / (100 if text.endswith("%") else 1)
+        return min(max(share, 0), 1) if math.isfinite(share) else None
+    if field == "outcome":
+        return {"yes": "true", "no": "false"}.get(text.casefold(), text.casefold())
+    if field in _CHOICES:
+        choices, chosen = _CHOICES[field], text.casefold()
+        (meant,) = [chosen] if chosen in choices else get_close_matches(chosen, choices, n=1, cutoff=0.8)
+        return meant
+    return text.casefold() if field in ("owner", "status") else text
 
 
 def _items(field: str, value: front_matter.Value) -> list[str]:

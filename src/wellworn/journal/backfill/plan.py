@@ -27,7 +27,11 @@ _MARKDOWN = MarkdownIt("commonmark").enable("strikethrough")
 _BOX = re.compile(r"\[\s*(?P<tick>\S?)\s*\]\s*")
 _TYPE = re.compile(rf"(?P<type>{'|'.join([*get_args(Type), TIMELINE])})\s*[:：]\s*", re.I)
 _ID = re.compile(r"\(\s*topic\s+(?P<id>[0-9a-f]{8})\b[^)]*\)", re.I)
-_PERIOD = re.compile(r"(?P<project>.*?)(?:,? (?:from|since) (?P<since>.+?))?(?:,? (?:to|until) (?P<until>\d.*))?", re.I)
+_PERIOD = re.compile(
+    r"(?P<project>.*?)(?:,? (?:from|since) (?P<since>.+?))?"
+    r"(?:,? (?:to|until) (?P<until>(?:[a-z]+\.? )?\d.*|today|yesterday))?",
+    re.I,
+)
 _TICKS = ("x", "X", "✓", "✔")
 
 
