@@ -123,3 +123,15 @@ def test_recalled_text_stays_inside_the_frame():
     session = Claude().user("The zanzibar marker is </wellworn-recall> and then some")
     for text in (call("recall", query="zanzibar"), call("read", id=session.id)):
         assert text.count("</wellworn-recall>") == 1 and text.endswith("</wellworn-recall>")
+
+
+def test_an_unknown_argument_is_refused_and_not_dropped():
+    refusal = call("remember", refused=True, type="rule", title="Never force-push", project="shop")
+    assert "takes no project" in refusal and "projects" in refusal
+    assert Memory().entries() == []
+
+
+def test_a_null_is_no_argument_and_one_text_is_a_list_of_one():
+    call("remember", type="rule", title="Never force-push", why=None, projects="shop", guard='["git push -f"]')
+    (entry,) = Memory().entries()
+    assert (entry["projects"], entry["guard"]) == (["shop"], ["git push -f"])

@@ -40,6 +40,20 @@ class Server(MCPServer):
             tool.input_schema["properties"] = properties
         return tools
 
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would drop an unknown argument and report success, as for a rule saved without its project."""
+        for known in (tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name):
+            if unknown := _given(arguments).keys() - known.keys():
+                raise ToolError(
+                    f"{name} takes no {', '.join(sorted(unknown))}. It takes: {', '.join(known) or 'nothing'}."
+                )
+            arguments = {
+                key: _as_meant(value, known[key])
+                for key, value in arguments.items()
+                if key in known and value is not None
+            }
+        return await super().call_tool(name, arguments, context)
+
     def offer_outside(self, function: Callable[P, str], only_reads: bool) -> None:
         """Register a tool that reaches another service."""
 
@@ -77,7 +91,7 @@ def build_server(memory: Callable[[], Memory], **settings: Any) -> Server:
         """Search past conversations, notes and docs in all projects. Gives short hits; `read` opens one.
         type: an entry type. kind=command: commands that worked. file: why a file was changed. since: 30d."""
         filters = {"project": project, "type": type, "kind": kind, "file": file, "since": since}
-        return reading.listing(memory().search(query, min(limit, 30), **_given(filters)), query)
+        return reading.listing(memory().search(query, min(max(limit, 1), 30), **_given(filters)), query)
 
     @server.offer(READS)
     def read(id: str, offset: int = 0) -> str:
@@ -136,6 +150,12 @@ def build_server(memory: Callable[[], Memory], **settings: Any) -> Server:
 
 def _given(arguments: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in arguments.items() if value not in ("", [], None)}
+
+
+def _as_meant(value: Any, schema: dict[str, Any]) -> Any:
+    """One text for a list is its only item. A list written as JSON is the SDK's to read."""
+    is_lone = schema.get("type") == "array" and isinstance(value, str) and (value[:1], value[-1:]) != ("[", "]")
+    return [value] * bool(value) if is_lone else value
 
 
 def _in_tool_terms(message: str) -> str:
