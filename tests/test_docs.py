@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+from builders import Claude
 from command_reference import reference
 
 from wellworn import Memory
@@ -42,10 +43,15 @@ def test_the_python_example_runs():
     assert [(entry["title"], entry["rejected"]) for entry in Memory().entries()] == [("Queue in Postgres", ["Redis"])]
 
 
-def test_the_shell_completes_commands_and_options(cli):
+def test_the_shell_completes_commands_options_and_values(cli):
     def completions(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_WELLWORN_COMPLETE": "bash_complete"}
         return [item.partition(",")[2] for item in cli(env=words).stdout.split()]
 
     assert completions("wellworn sea") == ["search"]
     assert completions("wellworn search --keyw") == ["--keyword"]
+    assert completions("wellworn search --kind comm") == ["command"]
+    assert completions("wellworn config brief") == ["brief_bytes"]
+    Claude().user("Hello")
+    Memory().index(embed=False)
+    assert completions("wellworn sessions --project s") == ["shop"]

@@ -94,6 +94,7 @@ def test_any_script_survives_a_legacy_console(cli):
 
 def test_input_that_is_not_utf8_is_refused():
     assert "UTF-8" in run("show", "Gr\udcf6\udcdfe", code=1).stderr
+    assert "UTF-8" in run("add", "--type", "rule", "--title", "Gr\udcf6\udcdfe", code=1).stderr
     assert "UTF-8" in run("add", "--title", "Size", stdin="Größe".encode("utf-16"), code=1).stderr
 
 

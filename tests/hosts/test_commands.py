@@ -42,6 +42,13 @@ def test_setup_without_history_points_to_the_demo(cli):
     assert "wellworn demo" in cli("setup").stdout
 
 
+def test_setup_and_uninstall_report_as_json(cli, transcripts):
+    report = json.loads(cli("setup", "--json").stdout)
+    assert report["ok"] and report["indexed"]["files_read"] == len(transcripts)
+    report = json.loads(cli("uninstall", "--json").stdout)
+    assert report["ok"] and {check["subject"] for check in report["checks"]} >= {"Claude Code", "Codex"}
+
+
 def test_doctor_shows_skipped_lines_without_failing(cli, transcripts):
     transcripts[0].write_text("not json\n" + transcripts[0].read_text())
     cli("index", "--no-embed")

@@ -129,4 +129,4 @@ def test_a_replay_knows_only_the_past():
 
 
 def test_a_replay_of_an_empty_memory():
-    assert "0 of 0 prompts" in run("eval", "--replay").stdout
+    assert "no prompts to replay" in run("eval", "--replay").stdout

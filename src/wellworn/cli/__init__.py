@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs."""
 
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -30,6 +31,9 @@ _SHARED = {
 }
 _MODULES = {name: name for names in GROUPS.values() for name in names}
 _MODULES |= {name: module for module, names in _SHARED.items() for name in names}
+# Agents know these commands by the names of their tools.
+_TOOLS = {"recall": "search", "read": "show", "remember": "add"}
+_NOT_UTF8 = "An argument is not UTF-8 text. Type it again."
 
 
 class Commands(click.Group):
@@ -41,6 +45,21 @@ class Commands(click.Group):
             return None
         members = vars(import_module(f"{__name__}.{_MODULES[cmd_name]}")).values()
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if any(_is_garbled(argument) and not os.path.exists(argument) for argument in args):
+            raise click.ClickException(_NOT_UTF8)
+        return super().parse_args(ctx, [*args[1:], "--help"] if args[:1] == ["help"] else args)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            import difflib
+
+            for close in difflib.get_close_matches(args[0].lower(), [*_MODULES, *_TOOLS], n=1):
+                ctx.fail(f"No such command {args[0]!r}. Did you mean {_TOOLS.get(close, close)!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in GROUPS.items():
@@ -54,9 +73,12 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except UnicodeEncodeError:
-            raise click.ClickException("An argument is not UTF-8 text. Type it again.") from None
-        except (WellwornError, OSError) as error:
+            raise click.ClickException(_NOT_UTF8) from None
+        except WellwornError as error:
             raise click.ClickException(str(error)) from None
+        except OSError as error:
+            subject = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{subject}{error.strerror or error}.") from None
         except (
             apsw.FullError,
             apsw.IOError,
@@ -66,6 +88,10 @@ class Commands(click.Group):
         ) as error:
             advice = "Nothing already stored was lost. Check the disk and the folder's permissions: wellworn doctor"
             raise click.ClickException(f"The memory could not be written ({error}). {advice}") from None
+
+
+def _is_garbled(argument: str) -> bool:
+    return argument.encode(errors="replace").decode() != argument
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

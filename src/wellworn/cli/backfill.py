@@ -10,7 +10,7 @@ from wellworn.archive.projects import project_named
 from wellworn.base.text import plural
 from wellworn.cli import output
 from wellworn.cli.keep import index_with_progress
-from wellworn.cli.options import with_json, with_memory, with_period, with_project
+from wellworn.cli.options import with_count, with_json, with_memory, with_period, with_project
 from wellworn.journal.backfill.run import Backfill, Remaining
 from wellworn.memory import Memory, Viewer
 from wellworn.models.asking import required_model
@@ -22,9 +22,7 @@ from wellworn.recall.upkeep import Upkeep
 @click.option("--write", is_flag=True, help="Write what the plan has ticked.")
 @click.option("--dry-run", is_flag=True, help="Only say how many calls the next step takes.")
 @click.option("--restart", is_flag=True, help="Discard the plan and harvest everything again.")
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1, 16), metavar="N", default=4, show_default=True, help="Calls at once."
-)
+@with_count("--jobs", "-j", default=4, least=1, most=16, help="Calls at once.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @with_project
 @with_period

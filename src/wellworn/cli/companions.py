@@ -9,7 +9,7 @@ import click
 
 from wellworn.base.errors import WellwornError
 from wellworn.cli import output
-from wellworn.cli.options import with_json, with_limit
+from wellworn.cli.options import with_count, with_json, with_limit
 from wellworn.memory import Memory
 
 _EXTRA = ("httpx2", "pydantic_ai", "slack_bolt", "telegram")
@@ -31,7 +31,7 @@ def _print_file(name: str) -> None:
 @click.command()
 @click.argument("words", nargs=-1, metavar="[TOPIC]")
 @click.option("--source", "sources", multiple=True, metavar="NAME", help="An X list, or r/NAME. Repeatable.")
-@click.option("--hours", type=click.IntRange(1, 720), metavar="N", default=24, show_default=True, help="How far back.")
+@with_count("--hours", default=24, least=1, most=720, help="How far back.")
 @with_limit(10)
 @click.option("--again", is_flag=True, help="Include posts that were shown before.")
 @click.option("--ask", metavar="TEXT", help="Instead of a scan, a request in your own words. Needs a model.")

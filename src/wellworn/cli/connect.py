@@ -16,7 +16,11 @@ from wellworn.memory import Memory
 )
 @click.pass_context
 def hook(ctx: click.Context, host: str) -> None:
-    """Answer a host's hook, whose payload is on standard input."""
+    """Answer a host's hook, whose payload is on standard input.
+
+    \b
+    echo '{"hook_event_name": "SessionStart", "session_id": "try"}' | wellworn hook
+    """
     from wellworn.hooks import run
 
     run(["--host", host, "--agent", ctx.find_root().params["agent"] or ""])
@@ -26,7 +30,10 @@ def hook(ctx: click.Context, host: str) -> None:
 @click.option("--companions", is_flag=True, help="Add the scout's, Typefully's and Etherscan's tools.")
 @with_memory
 def mcp(memory: Memory, companions: bool) -> None:
-    """Serve the memory over MCP on standard input and output."""
+    """Serve the memory over MCP on standard input and output.
+
+    `setup` connects Claude Code and Codex. Give any other MCP client this command.
+    """
     from wellworn.mcp.server import build_server
 
     server = build_server(lambda: memory)

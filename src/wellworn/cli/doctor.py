@@ -34,14 +34,17 @@ def doctor(memory: Memory, as_json: bool) -> None:
     report["Wellworn"] += stores or [Finding("stores", "ok", f"The stores in {memory.home.root} are sound.")]
     report["Wellworn"] += _skipped_findings(skipped)
 
-    healthy = not wiring.has_fault(report)
     if as_json:
-        checks = [{"subject": subject, **asdict(one)} for subject, found in report.items() for one in found]
-        output.print_json({"ok": healthy, "checks": checks, "skipped_lines": skipped})
+        output.print_json(report_data(report) | {"skipped_lines": skipped})
     else:
         print_report(report)
-    if not healthy:
+    if wiring.has_fault(report):
         raise SystemExit(1)
+
+
+def report_data(report: wiring.Report) -> dict[str, Any]:
+    checks = [{"subject": subject, **asdict(one)} for subject, found in report.items() for one in found]
+    return {"ok": not wiring.has_fault(report), "checks": checks}
 
 
 def print_report(report: wiring.Report) -> None:

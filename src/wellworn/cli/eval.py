@@ -6,30 +6,19 @@ import click
 
 from wellworn.base.text import plural
 from wellworn.cli import output
-from wellworn.cli.options import with_json, with_memory, with_project
+from wellworn.cli.options import with_count, with_json, with_memory, with_project
 from wellworn.memory import Memory
 
 
 @click.command("eval")
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False))
-@click.option(
-    "-k", "--k", type=click.IntRange(1, 1000), metavar="N", default=5, show_default=True, help="How many hits count."
-)
+@with_count("-k", "--k", default=5, least=1, most=1000, help="How many hits count.")
 @click.option("--keyword", is_flag=True, help="Search by words alone.")
 @click.option("--save-baseline", "--save", "save", is_flag=True, help="Compare later runs with this one.")
 @click.option("--judge", is_flag=True, help="Have the model answer from the hits, and grade it against `answer`.")
 @click.option("--replay", is_flag=True, help="Instead of FILE, replay past prompts through the prompt hook.")
-@click.option(
-    "--prompts",
-    type=click.IntRange(1),
-    metavar="N",
-    default=2000,
-    show_default=True,
-    help="How many to replay, latest first.",
-)
-@click.option(
-    "--samples", type=click.IntRange(0), metavar="N", default=5, show_default=True, help="How many recalls to show."
-)
+@with_count("--prompts", default=2000, least=1, help="How many to replay, latest first.")
+@with_count("--samples", default=5, help="How many recalls to show.")
 @with_project
 @with_json
 @with_memory
@@ -50,6 +39,10 @@ def evaluate(
 
     \b
     {"question": "how do we sign the app?", "tier": "easy", "expected": ["7c1e42d0"]}
+
+    \b
+    wellworn eval questions.jsonl --save-baseline
+    wellworn eval --replay
     """
     if replay == bool(file):
         raise click.UsageError("Give a golden set, or --replay.")
@@ -80,6 +73,9 @@ def _print_scores(report: dict[str, Any]) -> None:
 
 
 def _print_replay(report: dict[str, Any]) -> None:
+    if not report["prompts"]:
+        click.echo("There are no prompts to replay. See what is stored with: wellworn sessions")
+        return
     for sample in report["samples"]:
         click.echo(output.dim(f"{output.local_time(sample['time'])}, {sample['project']}"))
         click.echo(f"{output.bold(sample['prompt'])}\n{output.plain(sample['text'])}\n")

@@ -51,6 +51,10 @@ def index(memory: Memory, paths: tuple[str, ...], rebuild: bool, no_embed: bool,
         return output.print_json(report)
     added = f"{plural(report['messages_added'], 'new message')} from {plural(report['files_read'], 'file')}."
     click.echo(f"Archived {added}" if report["files_read"] else "The archive is up to date.")
+    if report["passages_embedded"]:
+        click.echo(f"Embedded {plural(report['passages_embedded'], 'passage')} for search by meaning.")
+    elif not no_embed and (status := memory.status())["messages"] and status["search"].startswith("by keyword only"):
+        output.note(f"Search is {status['search']}")
     for problem in memory.problems():
         output.note(problem)
     return None

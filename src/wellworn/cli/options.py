@@ -2,21 +2,51 @@
 
 from __future__ import annotations
 
+import re
 import sys
 
 import click
 
 from wellworn.base.errors import WellwornError
+from wellworn.cli.hints import recent_projects
 from wellworn.memory import Memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any, TypeVar
 
     F = TypeVar("F", bound=Callable[..., Any])
 
 _LONGEST_INPUT = 8 << 20
+
+
+class TakesText(click.Command):
+    """A command whose words may look like options, as those of `search git clean -fdn` do."""
+
+    ignore_unknown_options = True
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [option for option in self.params if isinstance(option, click.Option)]
+        valued = {name for option in options if not option.is_flag for name in option.opts}
+        # A space in front keeps the parser from picking its own letters out of such a word.
+        shielded = [
+            f" {word}" if re.match(r"-(?!-|n\d+$)..", word) and before not in valued else word
+            for before, word in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, shielded)
+
+
+class _Count(click.Option):
+    def get_help_extra(self, ctx: click.Context) -> click.types.OptionHelpExtra:
+        """Without the range, which matters only to someone who has left it."""
+        extra = super().get_help_extra(ctx)
+        extra.pop("range", None)
+        return extra
+
+
+def completing(words: Callable[[], Iterable[str]]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda _, __, typed: [word for word in words() if word.startswith(typed)]
 
 
 def _open_memory(ctx: click.Context, _: click.Parameter, agent: str | None) -> Memory:
@@ -31,19 +61,24 @@ with_memory = click.option(
     help="Who is asking. [default: $WELLWORN_AGENT]",
 )
 with_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-with_project = click.option("--project", metavar="NAME", help="Only this project: a name, or a folder such as `.`.")
+with_project = click.option(
+    "--project",
+    metavar="NAME",
+    shell_complete=completing(lambda: recent_projects(Memory())),
+    help="Only this project: a name, or a folder such as `.`.",
+)
+with_host = click.option("--host", metavar="NAME", help="claude-code, codex or another source.")
 
 
-def with_limit(default: int) -> Callable[[F], F]:
-    return click.option(
-        "--limit",
-        "-n",
-        type=click.IntRange(0, 1 << 30),
-        metavar="N",
-        default=default,
-        show_default=True,
-        help="At most this many.",
-    )
+def with_count(
+    *names: str, default: int | None, help: str, least: int = 0, most: int = 1 << 30, metavar: str = "N"
+) -> Callable[[F], F]:
+    kind = click.IntRange(least, most)
+    return click.option(*names, cls=_Count, type=kind, metavar=metavar, default=default, show_default=True, help=help)
+
+
+def with_limit(default: int | None, help: str = "At most this many.") -> Callable[[F], F]:
+    return with_count("--limit", "-n", default=default, help=help)
 
 
 def with_period(command: F) -> F:

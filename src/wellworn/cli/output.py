@@ -8,6 +8,7 @@ import sys
 import textwrap
 from contextlib import contextmanager
 from datetime import datetime
+from unicodedata import combining, east_asian_width
 
 import click
 
@@ -55,7 +56,14 @@ def wrapped(text: str, indent: str = "") -> str:
         initial_indent=indent,
         subsequent_indent=indent,
         break_on_hyphens=False,
+        break_long_words=False,  # a path or a link stays whole, to be copied
     )
+
+
+def fitted(text: str, taken: int = 0) -> str:
+    """On one line, and in a terminal cut to the width that remains."""
+    line = plain(one_line(text))
+    return clip(line, max(width() - taken, 30)) if sys.stdout.isatty() else line
 
 
 def local_time(iso: str, form: str = "%Y-%m-%d %H:%M") -> str:
@@ -68,11 +76,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         list(headings),
         *([plain(one_line("" if cell is None else str(cell))) for cell in row] for row in rows),
     ]
-    widths = [max(len(row[place]) for row in cells) + 2 for place in range(len(headings) - 1)]
+    widths = [max(_columns(row[place]) for row in cells) + 2 for place in range(len(headings) - 1)]
     for number, (*first, last) in enumerate(cells):
-        shown = clip(last, max(width() - sum(widths), 30)) if sys.stdout.isatty() else last
-        line = "".join(map(str.ljust, first, widths)) + shown
+        padded = (cell + " " * (room - _columns(cell)) for cell, room in zip(first, widths, strict=True))
+        line = "".join(padded) + fitted(last, sum(widths))
         click.echo(dim(line) if number == 0 else line.rstrip())
+
+
+def _columns(text: str) -> int:
+    return sum(0 if combining(letter) else 2 if east_asian_width(letter) in "WF" else 1 for letter in text)
 
 
 @contextmanager

@@ -45,6 +45,9 @@ def pause(memory: Memory, session: str | None, as_json: bool) -> None:
     """Forget a conversation and keep the rest of it out.
 
     From an agent's shell, SESSION is the current one. Typing just "pause wellworn" as a prompt does the same.
+
+    \b
+    wellworn pause 7c1e42d0
     """
     if not session:
         raise WellwornError("Say which conversation to pause: wellworn pause ID. See the ids with: wellworn sessions")
@@ -71,7 +74,9 @@ def forget(memory: Memory, id: str | None, project: str | None, yes: bool, as_js
     if not yes:
         plan = memory.forget(id, project=project, dry_run=True)
         subject = f"the {plan['forgotten']} {plan['title']!r}"
-        if not sys.stdin.isatty():
+        if plan["forgotten"] == "project":
+            subject = f"{plural(len(plan['sessions']), 'conversation')} of {subject}"
+        if not (sys.stdin and sys.stdin.isatty()):
             raise WellwornError(f"This would erase {subject} for good. To go ahead, add --yes.")
         click.confirm(f"Erase {subject} for good?", abort=True, err=True)
     report = memory.forget(id, project=project)

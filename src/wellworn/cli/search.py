@@ -6,11 +6,24 @@ import re
 
 import click
 
+from wellworn.archive.store import KINDS
 from wellworn.base.terms import terms
 from wellworn.cli import output
-from wellworn.cli.options import with_json, with_limit, with_memory, with_period, with_project
+from wellworn.cli.hints import why_nothing
+from wellworn.cli.options import (
+    TakesText,
+    completing,
+    with_count,
+    with_host,
+    with_json,
+    with_limit,
+    with_memory,
+    with_period,
+    with_project,
+)
 from wellworn.recall import wording
 from wellworn.recall.passages import best_part
+from wellworn.vault.layout import SUBSTRATES, TYPES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,23 +32,30 @@ if TYPE_CHECKING:
     from wellworn.memory import Hit, Memory
 
 
-# Unknown options are let through, so that `search --dry-run` looks for that flag.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(cls=TakesText)
 @click.argument("words", nargs=-1, metavar="QUERY")
 @with_limit(10)
-@click.option(
-    "--per-session",
-    type=click.IntRange(0),
-    metavar="N",
-    default=1,
-    show_default=True,
-    help="Hits from one conversation; 0 for any number.",
-)
+@with_count("--per-session", default=1, help="Hits from one conversation; 0 for any number.")
 @with_project
-@click.option("--kind", help="thought, procedural, harness, tool_result_embedded, command, edit or error.")
-@click.option("--type", help="Only entries of this type, such as decision; or document.")
-@click.option("--substrate", help="fact, episodic or interior. Interior thoughts come only on request.")
-@click.option("--host", help="claude-code, codex or another source.")
+@click.option(
+    "--kind",
+    metavar="KIND",
+    shell_complete=completing(lambda: KINDS),
+    help="thought, procedural, harness, tool_result_embedded, command, edit or error.",
+)
+@click.option(
+    "--type",
+    metavar="TYPE",
+    shell_complete=completing(lambda: (*TYPES, "document")),
+    help="Only entries of this type, such as decision; or document.",
+)
+@click.option(
+    "--substrate",
+    metavar="NAME",
+    shell_complete=completing(lambda: SUBSTRATES),
+    help="fact, episodic or interior. Interior thoughts come only on request.",
+)
+@with_host
 @click.option("--file", metavar="PATH", help="Only conversations that changed this file.")
 @with_period
 @click.option("--archived", is_flag=True, help="Include archived entries.")
@@ -55,13 +75,14 @@ def search(ctx: click.Context, /, memory: Memory, words: tuple[str, ...], as_jso
     _refuse_mistyped_option(ctx, words)
     if not (words or options["file"] or options["kind"] == "command"):
         raise click.UsageError("Give a few words to search for.")
-    query = " ".join(words)
+    query = " ".join(map(str.strip, words))
     hits = memory.search(query, **options)
     if as_json:
         output.print_json([hit.as_dict() for hit in hits])
     elif not hits:
         is_empty = not any(map(memory.status().get, ("messages", "entries")))
-        click.echo("The memory is empty so far. Run: wellworn setup" if is_empty else "Nothing matches.")
+        nothing = "The memory is empty so far. Run: wellworn setup" if is_empty else None
+        click.echo(output.plain(nothing or why_nothing(memory, "Nothing matches.", **options)))
     else:
         if wording.is_doubtful(hits):
             click.echo(f"{wording.DOUBTFUL}\n")
@@ -72,7 +93,9 @@ def search(ctx: click.Context, /, memory: Memory, words: tuple[str, ...], as_jso
 
 def print_hit(hit: Hit, query: str) -> None:
     wanted = dict.fromkeys(terms(query), 1.0)
-    click.echo(output.bold(hit.title or "Untitled"))
+    click.echo(output.bold(output.fitted(hit.title or "Untitled")))
+    if hit.title.startswith(hit.details.get("asked", "").rstrip("…")):  # the heading has just said it
+        hit.details.pop("asked", None)
     click.echo(output.dim(output.wrapped(wording.attribution(hit), "  ")))
     text = best_part(hit.text, wanted, 3 * output.width() - 20)
     for paragraph in filter(None, [text if hit.substrate != "episodic" else f"“{text}”", *wording.remarks(hit)]):

@@ -11,7 +11,7 @@ from wellworn.archive.projects import project_named
 from wellworn.base.errors import WellwornError
 from wellworn.base.home import Home
 from wellworn.cli import output
-from wellworn.cli.options import with_json
+from wellworn.cli.options import with_count, with_json
 from wellworn.memory import Memory
 from wellworn.web.signin import SignIn
 from wellworn.web.tokens import Tokens
@@ -20,9 +20,7 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @click.command()
-@click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", default=7437, show_default=True, help="0 takes a free one."
-)
+@with_count("--port", default=7437, most=65535, help="0 takes a free one.")
 @click.option(
     "--bind",
     metavar="ADDRESS",
@@ -32,7 +30,10 @@ _EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 )
 @click.option("--sign-out", is_flag=True, help="First end every browser's sign-in.")
 def serve(port: int, bind: str, sign_out: bool) -> None:
-    """Read the memory in a browser, and offer it over MCP on HTTP."""
+    """Read the memory in a browser, and offer it over MCP on HTTP.
+
+    It prints the address at which to sign in, and runs until you press Ctrl-C.
+    """
     home = Home()
     host = _EVERY_ADDRESS.get(bind, bind)
     if host not in ("127.0.0.1", "::1", "localhost", *home.config.public_hosts):
@@ -80,6 +81,9 @@ def issue(agent: str, conversations: bool, projects: tuple[str, ...], as_json: b
     """Make AGENT's token, in place of any that it had.
 
     It sees the shared entries and its own, and what it writes is private to it.
+
+    \b
+    wellworn token issue ci --project shop
     """
     memory = Memory(catch_up=False)
     names = memory.reading(lambda scope: [project_named(scope.db, project) for project in projects])
@@ -92,10 +96,14 @@ def issue(agent: str, conversations: bool, projects: tuple[str, ...], as_json: b
 
 @token.command()
 @click.argument("agent")
-def revoke(agent: str) -> None:
+@with_json
+def revoke(agent: str, as_json: bool) -> None:
     """End AGENT's access, from its next request on. Its entries stay."""
     Tokens(Home()).revoke(agent)
-    click.echo(f"Revoked the token of {output.plain(agent)}.")
+    if as_json:
+        output.print_json({"revoked": agent})
+    else:
+        click.echo(f"Revoked the token of {output.plain(agent)}.")
 
 
 @token.command("list")
@@ -111,4 +119,4 @@ def list_tokens(as_json: bool) -> None:
         (g.agent, output.local_time(g.issued), "yes" if g.conversations else "no", ", ".join(g.projects or ["all"]))
         for g in grants
     ]
-    return output.print_table(("Agent", "Issued", "Conversations", "Projects"), rows)
+    return output.print_table(("AGENT", "ISSUED", "CONVERSATIONS", "PROJECTS"), rows)

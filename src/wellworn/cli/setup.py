@@ -15,9 +15,9 @@ from wellworn.base.home import Home
 from wellworn.base.text import clip, one_line, plural
 from wellworn.cli import output
 from wellworn.cli.demo import recalled
-from wellworn.cli.doctor import print_report
+from wellworn.cli.doctor import print_report, report_data
 from wellworn.cli.keep import index_with_progress
-from wellworn.cli.options import with_memory
+from wellworn.cli.options import with_json, with_memory
 from wellworn.cli.search import print_hit
 from wellworn.hosts import wiring
 from wellworn.hosts.finding import Finding
@@ -31,8 +31,9 @@ _SESSIONS_TRIED = 30
 @click.command()
 @click.option("--model", metavar="NAME", help="The model for background work: claude, codex, PROVIDER:NAME or off.")
 @click.option("--timer/--no-timer", default=None, help="Run the sweep on a user timer too, or stop doing so.")
+@with_json
 @with_memory
-def setup(memory: Memory, model: str | None, timer: bool | None) -> None:
+def setup(memory: Memory, model: str | None, timer: bool | None, as_json: bool) -> None:
     """Connect Claude Code and Codex, and index your history.
 
     \b
@@ -42,18 +43,24 @@ def setup(memory: Memory, model: str | None, timer: bool | None) -> None:
     if model is not None:
         _choose_model(memory.home, model)
     report = wiring.connect(memory.home)
-    print_report(report)
-    index_with_progress(memory, embed=False)
-    click.echo()
-    _show_history(memory)
+    if not as_json:
+        print_report(report)
+    indexed = index_with_progress(memory, embed=False)
+    if not as_json:
+        click.echo()
+        _show_history(memory)
     start_sweep(memory.home)
 
-    if not memory.home.config.model and _offer_model(memory.home) and timer is None:
+    if not (as_json or memory.home.config.model) and _offer_model(memory.home) and timer is None:
         timer = click.confirm(f"Also do this work every {MINUTES} minutes, while no agent is running?") or None
     if findings := _set_timer(memory.home, timer):
-        print_report({"Sweep": findings})
         report["Sweep"] = findings
+    if as_json:
+        output.print_json(report_data(report) | {"indexed": indexed})
+        raise SystemExit(int(wiring.has_fault(report)))
 
+    if findings:
+        print_report({"Sweep": findings})
     if wiring.has_fault(report):
         raise click.ClickException("Set-up is not complete. See the lines marked ✗ above.")
     if steps := sum(finding.state == "todo" for findings in report.values() for finding in findings):
@@ -61,12 +68,16 @@ def setup(memory: Memory, model: str | None, timer: bool | None) -> None:
 
 
 @click.command()
+@with_json
 @with_memory
-def uninstall(memory: Memory) -> None:
+def uninstall(memory: Memory, as_json: bool) -> None:
     """Disconnect Claude Code and Codex. The memory is kept."""
     report = wiring.disconnect(memory.home)
-    print_report(report)
-    click.echo(f"\nYour memory stays in {memory.home.root}")
+    if as_json:
+        output.print_json(report_data(report) | {"home": memory.home.root})
+    else:
+        print_report(report)
+        click.echo(f"\nYour memory stays in {memory.home.root}")
     if wiring.has_fault(report):
         raise SystemExit(1)
 
@@ -116,7 +127,7 @@ def _show_history(memory: Memory) -> None:
     titles = [session["title"] for session in reversed(memory.sessions(_SESSIONS_TRIED))]
     for title in titles:
         if hits := recalled(memory, title)[1]:
-            click.echo(f"Ask again about {_quoted(title)}, in any project, and the agent is told:\n")
+            click.echo("Ask about this again, in any project, and the agent is told how it went:\n")
             print_hit(hits[0], title)
             return
     if titles:

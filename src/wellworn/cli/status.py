@@ -1,5 +1,7 @@
 """`status`."""
 
+import sys
+
 import click
 
 from wellworn.base.text import plural
@@ -37,7 +39,8 @@ def status(memory: Memory, as_json: bool) -> None:
     if report["secrets_redacted"]:
         lines["Secrets"] = f"{report['secrets_redacted']:,} redacted. See: wellworn secrets"
     for name, line in lines.items():
-        click.echo(output.bold(name.ljust(13)) + line)
+        shown = line if name == "Home" or not sys.stdout.isatty() else output.wrapped(line, " " * 13).lstrip()
+        click.echo(output.bold(name.ljust(13)) + shown)
     for problem in report["problems"]:
         click.echo(click.style("Problem".ljust(13), fg="red", bold=True) + output.plain(problem))
     return None

@@ -8,6 +8,7 @@ import click
 
 from wellworn.base.database import UNWRITABLE
 from wellworn.cli import output
+from wellworn.cli.hints import why_nothing
 from wellworn.cli.options import with_json, with_limit, with_memory, with_period, with_project
 from wellworn.journal.timeline import days
 from wellworn.memory import Memory
@@ -46,5 +47,6 @@ def timeline(memory: Memory, words: tuple[str, ...], limit: int, as_json: bool, 
                 click.echo(output.dim(f"    … and {row['more']} more"))
     if not found:
         is_narrow = words or any(filters.values())
-        click.echo("No days match." if is_narrow else "Nothing on the timeline yet. Run: wellworn index")
+        nothing = "No days match." if is_narrow else "Nothing on the timeline yet. Run: wellworn index"
+        click.echo(output.plain(why_nothing(memory, nothing, **filters)))
     return None

@@ -6,7 +6,8 @@ import click
 
 from wellworn.base.text import clip, plural
 from wellworn.cli import output
-from wellworn.cli.options import with_json, with_limit, with_memory, with_project
+from wellworn.cli.hints import why_nothing
+from wellworn.cli.options import with_count, with_json, with_limit, with_memory, with_project
 from wellworn.memory import Memory
 
 
@@ -14,14 +15,7 @@ from wellworn.memory import Memory
 @with_limit(20)
 @click.option("--since", metavar="WHEN", help="From this time: 30d, 2026-03-01.")
 @with_project
-@click.option(
-    "--min-cluster-size",
-    type=click.IntRange(2),
-    metavar="N",
-    default=3,
-    show_default=True,
-    help="A topic spans at least this many conversations.",
-)
+@with_count("--min-cluster-size", default=3, least=2, help="A topic spans at least this many conversations.")
 @click.option("--unwritten", is_flag=True, help="Only what has been solved repeatedly and has no note.")
 @with_json
 @with_memory
@@ -43,6 +37,11 @@ def topics(memory: Memory, as_json: bool, **options: Any) -> None:
             click.echo(output.plain(f"  {sample['id'][:8]} “{clip(sample['text'], output.width() - 14)}”"))
     if found:
         click.echo(output.dim(f"\nNoise: {plural(found[0]['noise'], 'thought')} in no topic."))
+    elif (search := memory.status()["search"]).startswith("by keyword and by meaning"):
+        nothing = (
+            f"No {'unwritten ' * options['unwritten']}topic spans {options['min_cluster_size']} conversations yet."
+        )
+        click.echo(output.plain(why_nothing(memory, nothing, **options)))
     else:
-        click.echo(f"No topic spans enough conversations yet. Search is {memory.status()['search']}")
+        click.echo(f"Topics are found by meaning, but search is {search}")
     return None

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import click
 
 from wellworn.base.errors import WellwornError
-from wellworn.cli import output
+from wellworn.cli import hints, output
 from wellworn.cli.options import piped_text, with_json, with_memory, with_period, with_project
 from wellworn.memory import Memory
 from wellworn.vault.layout import CERTAINTIES, LIFETIMES, TYPES
@@ -57,9 +57,10 @@ def _report(verb: str, entry: dict[str, Any], as_json: bool) -> None:
 @click.option(
     "--type",
     type=click.Choice(list(TYPES), case_sensitive=False),
+    metavar="TYPE",
     default="note",
     show_default=True,
-    help="What it is.",
+    help=f"What it is: {', '.join(TYPES)}.",
 )
 @click.option("--title", required=True, help="The topic, as someone would look for it.")
 @click.option("--why", help="The reason for a decision, or the root cause of a failure.")
@@ -79,12 +80,26 @@ def add(memory: Memory, as_json: bool, **properties: Any) -> None:
     """
     from wellworn.journal.writing import CloseEntriesError
 
+    body = piped_text()
     try:
-        _report("Added", memory.add(body=piped_text(), **_given(properties)), as_json)
+        entry = memory.add(body=body, **_given(properties))
     except CloseEntriesError as error:
         if as_json:
             output.print_json({"closest": [hit.as_dict() for hit in error.closest]})
         raise
+    except WellwornError as error:
+        if not body.strip() and str(error).endswith(" body."):
+            raise WellwornError(f"{error} Give it on standard input: wellworn add … < FILE") from None
+        raise
+    _report("Added", entry, as_json)
+    if properties["projects"] and not as_json:
+        _note_misspelt(entry["projects"], hints.recent_projects(memory))
+
+
+def _note_misspelt(projects: list[str], known: list[str]) -> None:
+    for project in projects:
+        if meant := hints.likely_meant(project, known):
+            output.note(f"No conversation has been in the project {project!r}. Did you mean {meant!r}?")
 
 
 @click.command()
@@ -113,7 +128,7 @@ def revise(memory: Memory, id: str, accept: bool, share: bool, as_json: bool, **
 
 
 @click.command("list")
-@click.option("--type", type=click.Choice(list(TYPES), case_sensitive=False), help="Only this type.")
+@click.option("--type", type=click.Choice(list(TYPES), case_sensitive=False), metavar="TYPE", help="Such as decision.")
 @with_project
 @with_period
 @click.option("--guards", is_flag=True, help="Only entries that carry a guard.")
@@ -121,7 +136,12 @@ def revise(memory: Memory, id: str, accept: bool, share: bool, as_json: bool, **
 @with_json
 @with_memory
 def list_entries(memory: Memory, guards: bool, as_json: bool, **filters: Any) -> None:
-    """List entries and their guards, latest first."""
+    """List entries and their guards, latest first.
+
+    \b
+    wellworn list --type decision --project .
+    wellworn list --guards
+    """
     entries = [entry for entry in memory.entries(**filters) if entry["guard"] or not guards]
     if as_json:
         output.print_json(entries)
@@ -138,7 +158,8 @@ def list_entries(memory: Memory, guards: bool, as_json: bool, **filters: Any) ->
         ]
         output.print_table(("ID", "TYPE", "UPDATED", "PROJECTS", "TITLE"), rows)
     else:
-        click.echo("No entries match. Write one with: wellworn add")
+        nothing = "No entries match. To write one, see: wellworn add --help"
+        click.echo(output.plain(hints.why_nothing(memory, nothing, **filters)))
 
 
 def _label(entry: dict[str, Any]) -> str:
