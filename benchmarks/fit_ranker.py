@@ -12,8 +12,6 @@ from wellworn.recall.query import Query
 from wellworn.recall.search import apply_filters, rankings, search_effort
 
 _SHRINKAGE = 1e-4
-# Having a word of the query must never count against a passage, or its neighbour would be shown instead.
-_COVERAGE = ("own", "dense", "heading")
 
 
 @dataclass
@@ -70,7 +68,6 @@ def fit(sets: list[tuple[list[Example], float]], names: list[str], steps: int = 
         raised = np.exp(scores - scores.max()) * among
         return raised / (np.bincount(question, raised)[question] + 1e-300)
 
-    floor = np.array([0 if name in _COVERAGE else -np.inf for name in names])
     weights, mean, variance = np.full(len(names), 0.1), 0.0, 0.0
     for step in range(1, steps + 1):
         scores = (rows @ weights.astype(np.float32)).astype(float)
@@ -84,5 +81,4 @@ def fit(sets: list[tuple[list[Example], float]], names: list[str], steps: int = 
         gradient = (error * shares[question]).astype(np.float32) @ rows + 2 * _SHRINKAGE * weights
         mean, variance = 0.9 * mean + 0.1 * gradient, 0.99 * variance + 0.01 * gradient**2
         weights -= 0.3 * (1 - step / steps) * mean / (np.sqrt(variance / (1 - 0.99**step)) + 1e-8)
-        weights = np.maximum(weights, floor)
     return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}

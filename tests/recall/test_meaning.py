@@ -183,3 +183,21 @@ def test_a_failing_hub_is_asked_once_and_never_by_a_search(talks, cli):
         hub.shutdown()
     assert len([path for path in asked if "tokenizer" in path]) == 1
     assert "could not be downloaded" in ask("status")["search"] and found("cookie") == [talks["login"]]
+
+
+def test_an_exact_identifier_still_comes_before_what_merely_means_the_same(embedding_model):
+    sentences = {
+        "load_user_config": "The crash is in load_user_config when the file is empty",
+        "loadUserConfig": "The browser calls loadUserConfig twice on startup",
+        "--dry-run": "Pass --dry-run to see what would be deleted",
+        "v2.10.3": "The regression came with v2.10.3 of the driver",
+        "src/app.py": "The routes are registered in src/app.py at import time",
+        "C++": "The extension is written in C++ for speed",
+        "@scope/pkg": "Pin @scope/pkg until its types are mended",
+    }
+    lookalikes = ["Load the config of the user", "Do a dry run of the talk", "We moved from v2.3.10 to v3.10.2"]
+    lookalikes += ["The app has py files in src", "Plan C is written in C", "What is the scope of this pkg"]
+    for text in [*sentences.values(), *lookalikes]:
+        Claude().exchange("Please have a look at this problem", text)
+    Memory().index()
+    assert {query: Memory().search(query)[0].text for query in sentences} == sentences
