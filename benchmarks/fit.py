@@ -28,7 +28,7 @@ SHARES = {"coding": 0.5, "locomo": 0.3, "longmemeval": 0.15, "known items": 0.05
 FAMILIAR_GATE = "rare, thread share, heading share, same project, passages, margin, bias"
 PRECISION = 0.8
 # Each gate's threshold is raised until it speaks on no more than this share of each group of quiet prompts.
-NAGGING = {"quiet": 0.025, "alone quiet": 0.073, "beside quiet": 0.055}
+NAGGING = {"quiet": 0.017, "alone quiet": 0.073, "beside quiet": 0.055}
 
 
 def names(listing: str) -> list[str]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # The gates were fitted on memories of up to this many passages, and a larger one behaves as the largest did.
 _GROWN = 30_000
-_YOUNG = 1_000
+_YOUNG = 150
 _LONG = 600
 
 

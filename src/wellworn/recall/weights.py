@@ -43,17 +43,17 @@ WITH_MEANING: dict[str, float] = {
     "lead": 1.11,
 }
 MESSAGE_GATE: dict[str, float] = {
-    "thread": 3.83,
-    "near": -8.42,
-    "sprawl": -11.4,
-    "passages": 0.53,
-    "pairs": 0.64,
-    "rare": 3.91,
-    "novelty": -2.77,
-    "maturity": -0.87,
-    "margin": 1.18,
-    "established": -2.68,
-    "bias": -6.27,
+    "thread": 4.28,
+    "near": -9.34,
+    "sprawl": -10.69,
+    "passages": 0.77,
+    "pairs": 0.71,
+    "rare": 4.12,
+    "novelty": -3.49,
+    "maturity": -2.38,
+    "margin": 1.48,
+    "established": -3.31,
+    "bias": -6.93,
 }
 NOTE_GATE: dict[str, float] = {
     "thread": 4.92,
@@ -78,11 +78,11 @@ CONFIDENCE_WITH_MEANING: dict[str, float] = {
     "thread meaning": 0.11,
 }
 FAMILIAR_GATE: dict[str, float] = {
-    "rare": 1.31,
-    "thread share": 3.68,
-    "heading share": 1.14,
-    "same project": 1.21,
-    "passages": -0.29,
-    "margin": 0.84,
-    "bias": -4.74,
+    "rare": 1.49,
+    "thread share": 3.95,
+    "heading share": 1.4,
+    "same project": 1.13,
+    "passages": -0.3,
+    "margin": 0.68,
+    "bias": -4.94,
 }
