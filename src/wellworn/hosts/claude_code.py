@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
 from wellworn.base.errors import WellwornError
+from wellworn.base.host_folders import claude_folder
 from wellworn.hosts.finding import Finding
 from wellworn.hosts.host import Host
 from wellworn.hosts.launcher import Tool
@@ -20,7 +21,7 @@ class ClaudeCode(Host):
     name = "claude-code"
     title = "Claude Code"
     program = "claude"
-    settings_variable = "CLAUDE_CONFIG_DIR"
+    find_settings = staticmethod(claude_folder)
     install_verb = "install"
     uninstall_verb = "uninstall"
     events: ClassVar[Mapping[str, str | None]] = {

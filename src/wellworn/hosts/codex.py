@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
+from wellworn.base.host_folders import codex_folder
 from wellworn.hosts.finding import Finding
 from wellworn.hosts.host import Host
 from wellworn.hosts.launcher import Tool
@@ -17,7 +18,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
-    settings_variable = "CODEX_HOME"
+    find_settings = staticmethod(codex_folder)
     install_verb = "add"
     uninstall_verb = "remove"
     events: ClassVar[Mapping[str, str | None]] = {

@@ -6,7 +6,7 @@ import os
 import shutil
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -24,7 +24,7 @@ class Host(ABC):
     name: ClassVar[str]
     title: ClassVar[str]
     program: ClassVar[str]
-    settings_variable: ClassVar[str]
+    find_settings: ClassVar[Callable[[], str]]
     install_verb: ClassVar[str]
     uninstall_verb: ClassVar[str]
     events: ClassVar[Mapping[str, str | None]]
@@ -34,7 +34,7 @@ class Host(ABC):
         self.home = home
         self.client = shutil.which(self.program)
         usual = Path.home() / f".{self.program}"
-        self.settings_folder = Path(os.environ.get(self.settings_variable) or usual).absolute()
+        self.settings_folder = Path(type(self).find_settings())
         # Each profile of a host has its own copy, so that uninstalling from one leaves the others working.
         profile = f"-{zlib.crc32(bytes(self.settings_folder)):08x}" if self.settings_folder != usual else ""
         self.marketplace = Path(home.path("plugins", self.name + profile))
